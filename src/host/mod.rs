@@ -1,0 +1,1 @@
+//! The machine: its clock, its CI provider and child processes.

@@ -1,0 +1,1 @@
+//! Other tools' files: schema-1 inventories, runners' test lists and selectors.

@@ -1,0 +1,8 @@
+//! A lockfile and a ledger for your tests.
+
+pub mod git;
+pub mod host;
+pub mod interop;
+pub mod model;
+pub mod protocol;
+pub mod report;

@@ -1,0 +1,3 @@
+//! The `testledger` command.
+
+fn main() {}

@@ -1,0 +1,67 @@
+//! Plain data: ids, tests, outcomes, the plan, bindings and the configuration.
+//!
+//! Nothing here touches a file, a clock or Git. Values are validated once, when they are made.
+
+mod binding;
+mod config;
+mod digest;
+mod index;
+mod label;
+mod manifest;
+mod observation;
+mod pattern;
+mod plan;
+mod plan_text;
+mod problem;
+mod test_id;
+
+pub use binding::{Archive, Binding, ChangedPath, Expectation, Job, Origin, StoredReport};
+pub use config::{Config, DEFAULT_EXCLUDE, FORMAT_VERSION, MAX_FILE_BYTES, MaskConfig};
+pub use digest::{CommitId, Digest, RecordingId, SourceId};
+pub use index::{Index, IndexedTest, OutcomeCounts, TestSetDigest};
+pub use label::{Environment, RunId, Shard};
+pub use manifest::{Manifest, Member};
+pub use observation::{Case, Detail, Failure, FailureKind, Format, Observation, Outcome, Report};
+pub use pattern::Pattern;
+pub use plan::{Plan, PlanFile, PlanLine, Skip};
+pub use plan_text::PlanSyntaxError;
+pub use problem::{Gate, Problem, ProblemKind};
+pub use test_id::{NameArena, NameSpan, TestId};
+
+/// A value that is not well formed, such as a digest of the wrong length.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(pub String);
+
+/// Gives a type with `Display` and `FromStr` its form in JSON: a string, validated when read.
+macro_rules! json_string {
+    ($type:ident, $pattern:literal) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+
+        impl schemars::JsonSchema for $type {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($type).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!({ "type": "string", "pattern": $pattern })
+            }
+        }
+    };
+}
+use json_string;
+
+/// For `skip_serializing_if`: a field at its default is left out of stored files.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,1 @@
+//! Deterministic partial Mealy machines. This module knows nothing of the store.
