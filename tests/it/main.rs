@@ -1,0 +1,7 @@
+//! The integration tests, in one crate so that they are linked once.
+
+mod corpus;
+mod masking;
+mod protocol;
+mod real_runners;
+mod source_id;
