@@ -1,1 +1,48 @@
 //! Source ids, revisions and history.
+//!
+//! Every answer is the one that `git` would give. Reading writes nothing to the repository: no object,
+//! no refreshed index. Objects go through gix; `subprocess` asks `git` for what gix cannot do.
+//! Paths inside the repository are written from its root, with `/`.
+
+mod blobs;
+mod compare;
+mod error;
+mod exclude;
+mod history;
+mod ignore;
+mod index;
+mod paths;
+mod refs;
+mod repo;
+mod scan;
+mod snapshot;
+mod source;
+mod subprocess;
+mod trees;
+mod work_file;
+
+pub use compare::{Now, Tested};
+pub use error::{Error, Result};
+pub use exclude::Exclude;
+pub use gix::ObjectId;
+pub use history::{Commit, Range, Walk};
+pub use index::Index;
+pub use repo::Repo;
+pub use snapshot::{Snapshot, SnapshotOptions};
+pub use trees::{Entry, EntryKind};
+
+use crate::model::{CommitId, SourceId};
+
+/// A commit's id as the store writes it.
+pub fn commit_id(id: ObjectId) -> CommitId {
+    id.to_string().parse().expect("an object id has 40 or 64 hex digits")
+}
+
+/// A stored commit id as Git takes it.
+pub fn object_id(id: &CommitId) -> ObjectId {
+    id.as_str().parse().expect("a commit id has 40 or 64 hex digits")
+}
+
+fn source_id(tree: ObjectId) -> SourceId {
+    tree.to_string().parse().expect("an object id has 40 or 64 hex digits")
+}

@@ -1,0 +1,83 @@
+//! Reads objects, also those that a partial clone or Git LFS keeps elsewhere.
+
+use gix::ObjectId;
+use gix::objs::{Find, FindHeader, Kind};
+
+use super::error::Context;
+use super::{Error, Repo, Result};
+use crate::model::Digest;
+
+impl Repo {
+    /// The bytes of a blob. One of more than `max_bytes` is refused before it is inflated.
+    pub fn blob(&self, id: ObjectId, max_bytes: u64) -> Result<Vec<u8>> {
+        let size = self.fetching(id, || self.gix().objects.try_header(&id))?.size;
+        if size > max_bytes {
+            return Err(Error::TooLarge { id, size, limit: max_bytes });
+        }
+        self.object(id, Kind::Blob)
+    }
+
+    /// The content that a Git LFS pointer stands for, or `None` if these bytes are no pointer.
+    pub fn lfs_object(&self, pointer: &[u8]) -> Result<Option<Vec<u8>>> {
+        let Some(digest) = lfs_digest(pointer) else { return Ok(None) };
+        let name = digest.to_string();
+        let storage = self.config_string("lfs.storage").unwrap_or_else(|| "lfs".into());
+        let objects = self.gix().common_dir().join(storage).join("objects");
+        match std::fs::read(objects.join(&name[..2]).join(&name[2..4]).join(&name)) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err(Error::NotFetched {
+                object: format!("the Git LFS object {name}"),
+                reason: "`git lfs fetch` has not downloaded it".into(),
+            }),
+            content => content.map(Some).to(format_args!("read the Git LFS object {name}")),
+        }
+    }
+
+    pub(super) fn object(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        if kind == Kind::Tree && id.is_empty_tree() {
+            return Ok(bytes);
+        }
+        let (found, length) = self.fetching(id, || {
+            Ok(self.gix().objects.try_find(&id, &mut bytes)?.map(|object| (object.kind, object.data.len())))
+        })?;
+        if found != kind {
+            return Err(Error::other(format_args!("read the {kind} {id}"), format_args!("it is a {found}")));
+        }
+        bytes.truncate(length);
+        Ok(bytes)
+    }
+
+    /// Calls `find`, and once more after `git` has fetched the object, if this is a partial clone.
+    fn fetching<T>(&self, id: ObjectId, mut find: impl FnMut() -> gix::Result<Option<T>>) -> Result<T> {
+        let mut find = || find().to(format_args!("read the object {id}"));
+        if let Some(found) = find()? {
+            return Ok(found);
+        }
+        if self.is_partial() {
+            self.git(&["cat-file", "-t", &id.to_string()], &[]).map_err(|error| Error::NotFetched {
+                object: format!("the object {id}"),
+                reason: error.to_string(),
+            })?;
+        }
+        find()?.ok_or(Error::MissingObject { id })
+    }
+
+    fn is_partial(&self) -> bool {
+        let config = self.gix().config_snapshot();
+        let mut remotes = config.plumbing().sections_by_name("remote").into_iter().flatten();
+        config.string("extensions.partialClone").is_some()
+            || remotes.any(|remote| remote.value("promisor").is_some())
+    }
+}
+
+fn lfs_digest(pointer: &[u8]) -> Option<Digest> {
+    const LONGEST_POINTER: usize = 1024;
+    if pointer.len() > LONGEST_POINTER {
+        return None;
+    }
+    let mut lines = str::from_utf8(pointer).ok()?.lines();
+    if lines.next()? != "version https://git-lfs.github.com/spec/v1" {
+        return None;
+    }
+    lines.find_map(|line| line.strip_prefix("oid sha256:"))?.parse().ok()
+}

@@ -1,0 +1,80 @@
+//! Turns names into commits. gix cannot read reftable, so there `git` is asked.
+
+use gix::ObjectId;
+use gix::bstr::ByteSlice;
+use itertools::Itertools;
+
+use super::error::Context;
+use super::{Error, Repo, Result};
+
+impl Repo {
+    /// The commit that is checked out; `None` before the first one.
+    pub fn head(&self) -> Result<Option<ObjectId>> {
+        if self.has_reftable() {
+            return self.git_rev_parse("HEAD");
+        }
+        Ok(self.gix().head().to("read HEAD")?.try_peel_to_id().to("read HEAD")?.map(|id| id.detach()))
+    }
+
+    /// The commit that `revision` names, in any of Git's spellings.
+    pub fn resolve(&self, revision: &str) -> Result<ObjectId> {
+        let unknown = || Error::UnknownRevision { revision: revision.to_owned() };
+        if revision.is_empty() || revision.starts_with(['^', '-']) {
+            return Err(unknown());
+        }
+        // gix takes `:/text` and `^{/text}` as literal text, where Git takes a regular expression.
+        let id = if self.has_reftable() || revision.starts_with(":/") || revision.contains("^{/") {
+            self.git_rev_parse(revision)?
+        } else {
+            self.gix().rev_parse_single(revision).ok().map(|id| id.detach())
+        };
+        let object = id.and_then(|id| self.gix().find_object(id).ok());
+        Ok(object.and_then(|object| object.peel_to_commit().ok()).ok_or_else(unknown)?.id)
+    }
+
+    /// The other side of a merge, cherry-pick, revert or rebase that is in progress.
+    pub fn other_heads(&self) -> Result<Vec<ObjectId>> {
+        let mut heads = Vec::new();
+        let rebasing = ["rebase-merge", "rebase-apply"].iter().any(|name| self.git_dir().join(name).exists());
+        let names = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+        // A finished rebase may leave its `REBASE_HEAD` behind.
+        for name in names.into_iter().chain(rebasing.then_some("REBASE_HEAD")) {
+            if name != "MERGE_HEAD" && self.has_reftable() {
+                heads.extend(self.git_rev_parse(name)?);
+                continue;
+            }
+            match std::fs::read(self.git_dir().join(name)) {
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+                lines => heads.extend(parse_ids(&lines.to(format_args!("read {name}"))?)?),
+            }
+        }
+        Ok(heads.into_iter().unique().collect())
+    }
+
+    /// `HEAD` and the local branches, each commit once.
+    pub fn branch_tips(&self) -> Result<Vec<ObjectId>> {
+        let mut tips = Vec::from_iter(self.head()?);
+        if self.has_reftable() {
+            tips.extend(parse_ids(&self.git(&["rev-parse", "--branches"], &[])?)?);
+        } else {
+            let references = self.gix().references().to("list the branches")?;
+            // Git too passes over a broken branch.
+            let branches = references.local_branches().to("list the branches")?.flatten();
+            tips.extend(branches.filter_map(|mut branch| Some(branch.peel_to_id().ok()?.detach())));
+        }
+        Ok(tips.into_iter().unique().collect())
+    }
+
+    fn has_reftable(&self) -> bool {
+        self.config_string("extensions.refStorage").is_some_and(|format| format != "files")
+    }
+
+    fn git_rev_parse(&self, revision: &str) -> Result<Option<ObjectId>> {
+        let lines = self.git_if_any(&["rev-parse", "--quiet", "--verify", "--end-of-options", revision])?;
+        Ok(parse_ids(&lines.unwrap_or_default())?.pop())
+    }
+}
+
+fn parse_ids(lines: &[u8]) -> Result<Vec<ObjectId>> {
+    lines.lines().map(|line| ObjectId::from_hex(line).to("read a commit id")).collect()
+}

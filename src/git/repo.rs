@@ -1,0 +1,155 @@
+//! Finds and opens a repository.
+//!
+//! The configuration of a repository that another user owns is trusted as Git trusts it: only where
+//! `safe.directory` allows. Otherwise the repository is read, but no program that it names is run.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
+
+use foldhash::HashSet;
+use gix::bstr::ByteSlice;
+use gix::{ObjectId, ThreadSafeRepository};
+use thread_local::ThreadLocal;
+
+use super::error::Context;
+use super::source::Memo;
+use super::{Error, Index, Result};
+
+/// A Git repository, which any number of threads may share.
+pub struct Repo {
+    shared: ThreadSafeRepository,
+    handles: ThreadLocal<gix::Repository>,
+    work_dir: Option<PathBuf>,
+    git_dir: PathBuf,
+    /// Whether the environment said where the repository is, so that `git` must be told too.
+    pub(super) placed: bool,
+    pub(super) index_file: PathBuf,
+    pub(super) index: Mutex<Option<Index>>,
+    pub(super) shallow: OnceLock<HashSet<ObjectId>>,
+    pub(super) sources: Memo,
+}
+
+impl std::fmt::Debug for Repo {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Repo").field("git_dir", &self.git_dir).finish_non_exhaustive()
+    }
+}
+
+impl Repo {
+    /// Opens the repository that `git -C dir` would use, also in a hook, where `GIT_DIR`,
+    /// `GIT_WORK_TREE` and `GIT_INDEX_FILE` may be set.
+    pub fn discover(dir: &Path) -> Result<Self> {
+        let dir = &canonical(dir)?;
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let (git_dir, work_tree) = (variable("GIT_DIR"), variable("GIT_WORK_TREE"));
+        let not_found = |_| Error::NotARepository { dir: dir.clone() };
+        let place = match &git_dir {
+            Some(git_dir) => {
+                let git_dir = dir.join(git_dir);
+                gix::discover::is_git(&git_dir).map_err(not_found)?;
+                git_dir
+            }
+            None => {
+                let options = gix::discover::upwards::Options {
+                    match_ceiling_dir_or_error: false,
+                    ..Default::default()
+                };
+                let (found, _) =
+                    gix::discover::upwards_opts(dir, options.apply_environment()).map_err(not_found)?;
+                match found.into_repository_and_work_tree_directories() {
+                    (_, Some(work_dir)) => work_dir.join(".git"),
+                    (git_dir, None) => git_dir,
+                }
+            }
+        };
+        let mut repo = Self::open(&place)?;
+        repo.placed = git_dir.is_some() || work_tree.is_some();
+        if let Some(work_tree) = work_tree {
+            repo.work_dir = Some(canonical(&dir.join(work_tree))?);
+        } else if git_dir.is_some()
+            && !repo.work_dir().is_some_and(|root| dir.starts_with(root))
+            && repo.config_bool("core.bare") != Some(true)
+            && repo.config_string("core.worktree").is_none()
+        {
+            repo.work_dir = Some(dir.clone());
+        }
+        if repo.placed {
+            repo.shared.work_tree.clone_from(&repo.work_dir);
+            repo.handles.clear();
+        }
+        if let Some(index_file) = variable("GIT_INDEX_FILE") {
+            repo.index_file = repo.work_dir().unwrap_or(dir).join(index_file);
+        }
+        Ok(repo)
+    }
+
+    /// Opens the repository at `place`, a Git directory or a `.git` file, whatever the environment names.
+    pub(super) fn open(place: &Path) -> Result<Self> {
+        let mut permissions = gix::open::Permissions::all();
+        // Elsewhere than on Linux, only `git` knows where its installation keeps `core.autocrlf` and LFS.
+        permissions.config.git_binary = !cfg!(target_os = "linux");
+        let options =
+            gix::open::Options::default().permissions(permissions).open_path_as_is(true).config_overrides([
+                "core.useReplaceRefs=false",
+                "core.safecrlf=false",
+                "gitoxide.objects.allocLimitIfReducedTrust=0",
+            ]);
+        let shared = ThreadSafeRepository::open_opts(place, options)
+            .to(format_args!("open the repository {}", place.display()))?;
+        let git_dir = canonical(shared.git_dir())?;
+        Ok(Self {
+            work_dir: shared.work_tree.as_deref().map(canonical).transpose()?,
+            index_file: git_dir.join("index"),
+            git_dir,
+            shared,
+            placed: false,
+            handles: ThreadLocal::new(),
+            index: Mutex::default(),
+            shallow: OnceLock::new(),
+            sources: Memo::default(),
+        })
+    }
+
+    /// The root of the working tree, absolute and canonical. A bare repository has none.
+    pub fn work_dir(&self) -> Option<&Path> {
+        self.work_dir.as_deref()
+    }
+
+    /// The Git directory of this working tree, absolute and canonical.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// What `git config KEY` prints.
+    pub fn config_string(&self, key: &str) -> Option<String> {
+        Some(self.gix().config_snapshot().string(key)?.to_str_lossy().into_owned())
+    }
+
+    pub(super) fn config_bool(&self, key: &str) -> Option<bool> {
+        self.gix().config_snapshot().boolean(key)
+    }
+
+    pub(super) fn root(&self) -> Result<&Path> {
+        self.work_dir().ok_or(Error::NoWorkTree)
+    }
+
+    /// This thread's handle, with its own caches.
+    pub(super) fn gix(&self) -> &gix::Repository {
+        self.handles.get_or(|| {
+            let mut handle = self.shared.to_thread_local();
+            handle.objects.ignore_replacements = true;
+            handle.objects.set_pack_cache(|| {
+                Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES))
+            });
+            handle
+        })
+    }
+}
+
+/// For each thread. Successive commits' trees and reports are deltas of one another.
+const DELTA_CACHE_BYTES: usize = 32 << 20;
+
+/// Without links, and on Windows without the `\\?\` that `git` does not take.
+pub(super) fn canonical(path: &Path) -> Result<PathBuf> {
+    dunce::canonicalize(path).to(format_args!("find {}", path.display()))
+}

@@ -1,0 +1,367 @@
+//! Walks the index and the working tree together, folder by folder, and computes each folder's tree.
+//!
+//! A file is read only if its `stat` cannot vouch for its index entry, and a tree is hashed only if
+//! the index's cached id cannot stand for it. Ignored and excluded folders are never entered.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use foldhash::HashSet;
+use gix::ObjectId;
+use gix::bstr::ByteSlice;
+use gix::index::Entry;
+use gix::index::entry::{Flags, Stage};
+use gix::index::extension::Tree as CachedTree;
+use gix::index::fs::Metadata;
+use gix::objs::Kind;
+use gix::objs::tree::EntryKind as Mode;
+use gix::utils::str::precompose_os_string;
+use rayon::prelude::*;
+use thread_local::ThreadLocal;
+
+use super::compare::Unwritten;
+use super::error::Context;
+use super::ignore::Ignores;
+use super::paths::{join, text};
+use super::source::check_depth;
+use super::trees::{Listing, Node, encode, order};
+use super::work_file::{WorkFiles, is_absent, staged};
+use super::{Error, Index, Repo, Result, SnapshotOptions};
+
+/// A folder is shared among threads from this much work on, counted in calls of `stat`.
+const WORTH_THREADS: usize = 400;
+/// Reading and hashing a small file, in the same unit.
+const COST_OF_A_NEW_FILE: usize = 10;
+
+/// What a scan learns beside the tree's id.
+#[derive(Default)]
+pub(super) struct Found {
+    pub unwritten: Unwritten,
+    pub matched_files: Vec<PathBuf>,
+    pub newest: Option<(SystemTime, Vec<u8>)>,
+}
+
+/// The filtered tree of the working tree.
+pub(super) fn scan(repo: &Repo, options: &SnapshotOptions) -> Result<(ObjectId, Found)> {
+    let index = &repo.index()?;
+    let scan = Scan {
+        repo,
+        options,
+        index,
+        files: WorkFiles::new(repo, index)?,
+        not_source: repo.inside(options.not_source)?.into_iter().collect(),
+        precompose: repo.config_bool("core.precomposeUnicode") == Some(true),
+        ignores: ThreadLocal::new(),
+        found: Mutex::default(),
+    };
+    let place = Place { present: true, untracked: options.untracked, cached: index.state().tree() };
+    let tree = scan.folder(b"", index.state().entries(), place)?.node;
+    let found = scan.found.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Ok((tree.map_or_else(|| repo.empty_tree(), |tree| tree.id), found))
+}
+
+struct Scan<'a> {
+    repo: &'a Repo,
+    options: &'a SnapshotOptions<'a>,
+    index: &'a Index,
+    files: WorkFiles<'a>,
+    not_source: HashSet<Vec<u8>>,
+    precompose: bool,
+    ignores: ThreadLocal<RefCell<Ignores>>,
+    found: Mutex<Found>,
+}
+
+/// What is known of a folder when it is entered.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    /// Whether it is a folder on disk, and not absent, a file or behind a link.
+    present: bool,
+    /// Whether its untracked files count.
+    untracked: bool,
+    cached: Option<&'a CachedTree>,
+}
+
+/// A name in a folder.
+struct Child<'a> {
+    path: &'a [u8],
+    role: Role<'a>,
+}
+
+enum Role<'a> {
+    /// A file, link or submodule of the index, with its stages.
+    Tracked(&'a [Entry]),
+    /// A folder, with the index's entries below it.
+    Folder(&'a [Entry]),
+    Untracked {
+        is_dir: bool,
+    },
+}
+
+/// What became of a name.
+#[derive(Default)]
+struct Seen {
+    node: Option<Node>,
+    /// Whether `node` is just what the index holds for it.
+    as_staged: bool,
+    written: Option<SystemTime>,
+}
+
+impl Scan<'_> {
+    fn folder(&self, path: &[u8], entries: &[Entry], place: Place) -> Result<Seen> {
+        check_depth(path)?;
+        let name_at = if path.is_empty() { 0 } else { path.len() + 1 };
+        let mut children = self.tracked(entries, name_at);
+        let others =
+            if place.present && place.untracked { self.untracked(path, &children)? } else { Vec::new() };
+        children.extend(
+            others.iter().map(|&(ref path, is_dir)| Child { path, role: Role::Untracked { is_dir } }),
+        );
+        let count = children.len();
+        children.retain(|child| !self.options.exclude.drops(child.path, child.is_dir()));
+        let mut as_staged = children.len() == count;
+
+        let visit = |child: &Child| self.child(child, &child.path[name_at..], place);
+        let seen: Vec<_> = if children.iter().map(Child::cost).sum::<usize>() < WORTH_THREADS {
+            children.iter().map(visit).collect()
+        } else {
+            children.par_iter().map(visit).collect()
+        };
+        let mut listing = Listing::with_capacity(seen.len());
+        let mut newest = None;
+        for (child, seen) in children.iter().zip(seen) {
+            let seen = seen?;
+            as_staged &= seen.as_staged;
+            newest = newest.max(seen.written.map(|time| (time, child.path)));
+            listing.extend(seen.node.map(|node| (&child.path[name_at..], node)));
+        }
+        if let Some((time, path)) = newest {
+            self.note_time(time, path.to_vec());
+        }
+        if listing.is_empty() {
+            return Ok(Seen { as_staged: entries.is_empty(), ..Seen::default() });
+        }
+        let is_current = |cached: &&CachedTree| cached.num_entries == u32::try_from(entries.len()).ok();
+        let id = match place.cached.filter(|cached| as_staged && is_current(cached)) {
+            Some(cached) => cached.id,
+            None => {
+                listing.sort_by(order);
+                let bytes = encode(&listing);
+                let id = self.repo.hash(Kind::Tree, &bytes)?;
+                self.found().unwritten.insert(id, bytes);
+                id
+            }
+        };
+        Ok(Seen { node: Some(Node::folder(id)), as_staged, written: None })
+    }
+
+    /// Groups a folder's `entries` by the name that starts at `name_at`.
+    fn tracked<'a>(&'a self, mut entries: &'a [Entry], name_at: usize) -> Vec<Child<'a>> {
+        let mut children = Vec::new();
+        while let Some(first) = entries.first() {
+            let path = self.index.path(first);
+            let slash = path[name_at..].find_byte(b'/').map(|slash| name_at + slash);
+            let count = match slash {
+                Some(slash) => {
+                    entries.partition_point(|entry| self.index.path(entry).starts_with(&path[..=slash]))
+                }
+                None => entries.iter().take_while(|entry| self.index.path(entry) == path).count(),
+            };
+            let (own, rest) = entries.split_at(count.max(1));
+            children.push(match slash {
+                Some(slash) => Child { path: &path[..slash], role: Role::Folder(own) },
+                None => Child { path, role: Role::Tracked(own) },
+            });
+            entries = rest;
+        }
+        children
+    }
+
+    /// The paths in `folder` that `git add -A` would consider adding, and whether each is a directory.
+    fn untracked(&self, folder: &[u8], tracked: &[Child]) -> Result<Vec<(Vec<u8>, bool)>> {
+        let action =
+            format_args!("list the folder {}", if folder.is_empty() { b"." } else { folder }.as_bstr());
+        let list = match std::fs::read_dir(self.repo.on_disk(folder)?) {
+            // Git too passes over a folder that it may not read.
+            Err(error) if is_absent(&error) || error.kind() == std::io::ErrorKind::PermissionDenied => {
+                return Ok(Vec::new());
+            }
+            list => list.to(action)?,
+        };
+        let folded: Vec<_> = match self.index.folds_case() {
+            true => tracked.iter().map(|child| child.path.to_ascii_lowercase()).collect(),
+            false => Vec::new(),
+        };
+        let keys = tracked
+            .iter()
+            .enumerate()
+            .map(|(at, child)| (folded.get(at).map_or(child.path, |path| path), child));
+        let known: HashSet<_> = keys.map(|(path, child)| (path, child.is_dir())).collect();
+        let mut others = Vec::new();
+        for entry in list {
+            let entry = entry.to(action)?;
+            let (name, kind) = (entry.file_name(), entry.file_type().to(action)?);
+            let name = if self.precompose { precompose_os_string(name.into()) } else { name.into() };
+            let (path, is_dir) = (join(folder, name.as_encoded_bytes()), kind.is_dir());
+            let is_known = match self.index.folds_case() {
+                true => known.contains(&(&path.to_ascii_lowercase()[..], is_dir)),
+                false => known.contains(&(&path[..], is_dir)),
+            };
+            if !is_known
+                && (is_dir || kind.is_file() || kind.is_symlink())
+                && !name.eq_ignore_ascii_case(".git")
+                && !self.not_source.contains(&path)
+                && !self.options.exclude.drops(&path, is_dir)
+                && !self.is_ignored(&path, is_dir)?
+            {
+                others.push((path, is_dir));
+            }
+        }
+        others.sort();
+        Ok(others)
+    }
+
+    fn child(&self, child: &Child, name: &[u8], place: Place) -> Result<Seen> {
+        let path = child.path;
+        match child.role {
+            Role::Tracked(stages) => self.tracked_file(path, stages, place.present),
+            Role::Folder([entry])
+                if entry.mode.is_sparse() && self.index.path(entry).len() == path.len() + 1 =>
+            {
+                self.sparse_folder(path, entry.id)
+            }
+            Role::Folder(entries) => {
+                let cached = place.cached.and_then(|tree| {
+                    Some(
+                        &tree.children
+                            [tree.children.binary_search_by(|child| child.name[..].cmp(name)).ok()?],
+                    )
+                });
+                let present = place.present && self.files.stat(path)?.is_some_and(|stat| stat.is_dir());
+                let untracked = place.untracked && !self.not_source.contains(path);
+                self.folder(path, entries, Place { present, untracked, cached })
+            }
+            Role::Untracked { is_dir: true } => match self.submodule(path)? {
+                None => self.folder(path, &[], Place { cached: None, ..place }),
+                node => Ok(Seen { node, ..Seen::default() }),
+            },
+            Role::Untracked { is_dir: false } => self.untracked_file(path),
+        }
+    }
+
+    fn tracked_file(&self, path: &[u8], stages: &[Entry], in_folder: bool) -> Result<Seen> {
+        let entry = stages.iter().find(|entry| entry.stage() == Stage::Ours).unwrap_or(&stages[0]);
+        let settled = entry.stage() == Stage::Unconflicted && !entry.flags.contains(Flags::INTENT_TO_ADD);
+        let held = staged(entry).filter(|_| settled);
+        let stat = if in_folder { self.files.stat(path)? } else { None };
+        // A sparse checkout forgets that a file is skipped once it is there again.
+        let skipped = entry.flags.contains(Flags::SKIP_WORKTREE)
+            && (stat.is_none() || !self.index.is_sparse_checkout());
+        let node = match &stat {
+            _ if skipped || entry.flags.contains(Flags::ASSUME_VALID) => held,
+            Some(stat) if settled && self.files.vouches(stat, entry) => held,
+            _ if settled && !self.index.in_cone(path) => held,
+            // A submodule that is not checked out keeps its commit.
+            Some(stat) if stat.is_dir() && entry.mode.is_submodule() => {
+                self.submodule(path)?.or(staged(entry))
+            }
+            // What took a file's place is listed as untracked.
+            Some(stat) if stat.is_dir() => None,
+            Some(_) if entry.mode.is_submodule() && self.options.untracked => None,
+            Some(stat) => self.files.node(path, stat, Some(entry))?,
+            None => None,
+        };
+        let written =
+            stat.filter(|stat| node.is_some() && !stat.is_dir()).and_then(|stat| self.written(&stat));
+        Ok(Seen { node, as_staged: settled && node == held, written })
+    }
+
+    fn untracked_file(&self, path: &[u8]) -> Result<Seen> {
+        let nothing = Ok(Seen { as_staged: true, ..Seen::default() });
+        let Some(stat) = self.files.stat(path)?.filter(|_| self.index.in_cone(path)) else { return nothing };
+        if stat.is_file() && !self.options.not_source_files.is_empty() {
+            let file = self.repo.on_disk(path)?;
+            if same_file::Handle::from_path(&file).is_ok_and(|it| self.options.not_source_files.contains(&it))
+            {
+                self.found().matched_files.push(file);
+                return nothing;
+            }
+        }
+        Ok(Seen { node: self.files.node(path, &stat, None)?, as_staged: false, written: self.written(&stat) })
+    }
+
+    /// A folder that a sparse index holds as one entry.
+    fn sparse_folder(&self, path: &[u8], tree: ObjectId) -> Result<Seen> {
+        let id = self.repo.filtered(tree, &mut path.to_vec(), self.options.exclude)?;
+        if id != tree {
+            // Whoever reads this filters it again, so the unfiltered bytes serve.
+            let bytes = self.repo.object(tree, Kind::Tree)?;
+            self.found().unwritten.entry(id).or_insert(bytes);
+        }
+        Ok(Seen {
+            node: (!id.is_empty_tree()).then_some(Node::folder(id)),
+            as_staged: id == tree,
+            written: None,
+        })
+    }
+
+    /// The commit that is checked out at `path`, if a repository is there.
+    fn submodule(&self, path: &[u8]) -> Result<Option<Node>> {
+        let dot_git = self.repo.on_disk(path)?.join(".git");
+        if !dot_git.exists() || gix::discover::is_git(&dot_git).is_err() {
+            return Ok(None);
+        }
+        let exclude = &self.options.exclude.within(path);
+        let full_path = |inner: &str| join(path, inner.as_bytes());
+        let inner = match Repo::open(&dot_git)?.snapshot(&SnapshotOptions { exclude, ..*self.options }) {
+            Err(Error::DirtySubmodule { path }) => {
+                Err(Error::DirtySubmodule { path: text(&full_path(&path)) })
+            }
+            inner => inner,
+        }?;
+        let Some(id) = inner.base.filter(|_| inner.changed.is_empty()) else {
+            return Err(Error::DirtySubmodule { path: text(path) });
+        };
+        self.found().matched_files.extend(inner.matched_files);
+        if let Some((file, time)) = inner.newest {
+            self.note_time(time, full_path(&file));
+        }
+        Ok(Some(Node { mode: Mode::Commit, id }))
+    }
+
+    fn is_ignored(&self, path: &[u8], is_dir: bool) -> Result<bool> {
+        let ignores = self.ignores.get_or_try(|| Ignores::new(self.repo, self.index).map(RefCell::new))?;
+        ignores.borrow_mut().matches(self.repo, path, is_dir)
+    }
+
+    fn written(&self, stat: &Metadata) -> Option<SystemTime> {
+        (self.options.times && self.options.untracked).then(|| stat.modified())?
+    }
+
+    fn note_time(&self, time: SystemTime, path: Vec<u8>) {
+        let newest = &mut self.found().newest;
+        *newest = newest.take().max(Some((time, path)));
+    }
+
+    fn found(&self) -> MutexGuard<'_, Found> {
+        self.found.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Child<'_> {
+    fn is_dir(&self) -> bool {
+        match self.role {
+            Role::Tracked(stages) => stages.iter().any(|entry| entry.mode.is_submodule()),
+            Role::Folder(_) => true,
+            Role::Untracked { is_dir } => is_dir,
+        }
+    }
+
+    fn cost(&self) -> usize {
+        match self.role {
+            Role::Tracked(entries) | Role::Folder(entries) => entries.len(),
+            Role::Untracked { .. } => COST_OF_A_NEW_FILE,
+        }
+    }
+}
