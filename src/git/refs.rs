@@ -22,9 +22,10 @@ impl Repo {
         if revision.is_empty() || revision.starts_with(['^', '-']) {
             return Err(unknown());
         }
-        // gix takes `:/text` and `^{/text}` as literal text, where Git takes a regular expression.
-        let id = if self.has_reftable() || revision.starts_with(":/") || revision.contains("^{/") {
-            self.git_rev_parse(revision)?
+        // gix reads searches, reflogs and upstreams in other ways than Git.
+        let id = if self.has_reftable() || revision.contains([':', '{']) {
+            // Some unknown names make `git` exit as it does when it cannot work at all.
+            self.git_rev_parse(revision).or_else(|_| self.git(&["rev-parse"], &[]).map(|_| None))?
         } else {
             self.gix().rev_parse_single(revision).ok().map(|id| id.detach())
         };

@@ -19,7 +19,6 @@ use super::{Error, Index, Result};
 pub struct Repo {
     shared: ThreadSafeRepository,
     handles: ThreadLocal<gix::Repository>,
-    work_dir: Option<PathBuf>,
     git_dir: PathBuf,
     /// Whether the environment said where the repository is, so that `git` must be told too.
     pub(super) placed: bool,
@@ -62,19 +61,16 @@ impl Repo {
                 }
             }
         };
-        let mut repo = Self::open(&place)?;
+        let mut repo = Self::open(&place, work_tree.as_ref().map(|root| dir.join(root)))?;
         repo.placed = git_dir.is_some() || work_tree.is_some();
-        if let Some(work_tree) = work_tree {
-            repo.work_dir = Some(canonical(&dir.join(work_tree))?);
-        } else if git_dir.is_some()
+        // With `GIT_DIR` alone, the working tree is where the command runs.
+        if git_dir.is_some()
+            && work_tree.is_none()
             && !repo.work_dir().is_some_and(|root| dir.starts_with(root))
             && repo.config_bool("core.bare") != Some(true)
             && repo.config_string("core.worktree").is_none()
         {
-            repo.work_dir = Some(dir.clone());
-        }
-        if repo.placed {
-            repo.shared.work_tree.clone_from(&repo.work_dir);
+            repo.shared.work_tree = Some(dir.clone());
             repo.handles.clear();
         }
         if let Some(index_file) = variable("GIT_INDEX_FILE") {
@@ -83,8 +79,9 @@ impl Repo {
         Ok(repo)
     }
 
-    /// Opens the repository at `place`, a Git directory or a `.git` file, whatever the environment names.
-    pub(super) fn open(place: &Path) -> Result<Self> {
+    /// Opens the repository at `place`, a Git directory or a `.git` file, with its own working tree
+    /// unless one is given.
+    pub(super) fn open(place: &Path, work_dir: Option<PathBuf>) -> Result<Self> {
         let mut permissions = gix::open::Permissions::all();
         // Elsewhere than on Linux, only `git` knows where its installation keeps `core.autocrlf` and LFS.
         permissions.config.git_binary = !cfg!(target_os = "linux");
@@ -94,11 +91,11 @@ impl Repo {
                 "core.safecrlf=false",
                 "gitoxide.objects.allocLimitIfReducedTrust=0",
             ]);
-        let shared = ThreadSafeRepository::open_opts(place, options)
+        let mut shared = ThreadSafeRepository::open_opts(place, options)
             .to(format_args!("open the repository {}", place.display()))?;
         let git_dir = canonical(shared.git_dir())?;
+        shared.work_tree = work_dir.or(shared.work_tree).as_deref().map(canonical).transpose()?;
         Ok(Self {
-            work_dir: shared.work_tree.as_deref().map(canonical).transpose()?,
             index_file: git_dir.join("index"),
             git_dir,
             shared,
@@ -112,7 +109,7 @@ impl Repo {
 
     /// The root of the working tree, absolute and canonical. A bare repository has none.
     pub fn work_dir(&self) -> Option<&Path> {
-        self.work_dir.as_deref()
+        self.shared.work_tree.as_deref()
     }
 
     /// The Git directory of this working tree, absolute and canonical.

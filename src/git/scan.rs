@@ -308,18 +308,20 @@ impl Scan<'_> {
 
     /// The commit that is checked out at `path`, if a repository is there.
     fn submodule(&self, path: &[u8]) -> Result<Option<Node>> {
-        let dot_git = self.repo.on_disk(path)?.join(".git");
+        let root = self.repo.on_disk(path)?;
+        let dot_git = root.join(".git");
         if !dot_git.exists() || gix::discover::is_git(&dot_git).is_err() {
             return Ok(None);
         }
         let exclude = &self.options.exclude.within(path);
         let full_path = |inner: &str| join(path, inner.as_bytes());
-        let inner = match Repo::open(&dot_git)?.snapshot(&SnapshotOptions { exclude, ..*self.options }) {
-            Err(Error::DirtySubmodule { path }) => {
-                Err(Error::DirtySubmodule { path: text(&full_path(&path)) })
-            }
-            inner => inner,
-        }?;
+        let inner =
+            match Repo::open(&dot_git, Some(root))?.snapshot(&SnapshotOptions { exclude, ..*self.options }) {
+                Err(Error::DirtySubmodule { path }) => {
+                    Err(Error::DirtySubmodule { path: text(&full_path(&path)) })
+                }
+                inner => inner,
+            }?;
         let Some(id) = inner.base.filter(|_| inner.changed.is_empty()) else {
             return Err(Error::DirtySubmodule { path: text(path) });
         };

@@ -1,7 +1,8 @@
-//! Asks `git` for what gix cannot do: reftable, fetching and staging.
+//! Asks `git` for what gix cannot do: reftable, rare revisions and encodings, fetching and staging.
 //!
-//! No shell is involved. Callers put users' text after `--end-of-options` or on standard input.
+//! No shell is involved. Callers put users' text after `--end-of-options` or `--`, or on standard input.
 
+use std::ffi::OsStr;
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
 
@@ -12,13 +13,13 @@ use super::{Error, Repo, Result};
 
 impl Repo {
     /// What `git` prints, or an error with its complaint.
-    pub(super) fn git(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    pub(super) fn git(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
         let output = self.git_output(args, input)?;
         if output.status.success() { Ok(output.stdout) } else { Err(complaint(args, &output)) }
     }
 
     /// As [`Self::git`], for a command whose exit status 1 means "there is none".
-    pub(super) fn git_if_any(&self, args: &[&str]) -> Result<Option<Vec<u8>>> {
+    pub(super) fn git_if_any(&self, args: &[impl AsRef<OsStr>]) -> Result<Option<Vec<u8>>> {
         let output = self.git_output(args, &[])?;
         match output.status.code() {
             Some(0) => Ok(Some(output.stdout)),
@@ -27,7 +28,7 @@ impl Repo {
         }
     }
 
-    fn git_output(&self, args: &[&str], input: &[u8]) -> Result<Output> {
+    fn git_output(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
         let mut command = Command::new(gix::path::env::exe_invocation());
         command.current_dir(self.work_dir().unwrap_or(self.git_dir()));
         command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env("GIT_INDEX_FILE", &self.index_file);
@@ -47,6 +48,6 @@ impl Repo {
     }
 }
 
-fn complaint(args: &[&str], output: &Output) -> Error {
-    Error::other(format_args!("run `git {}`", args[0]), output.stderr.trim().as_bstr())
+fn complaint(args: &[impl AsRef<OsStr>], output: &Output) -> Error {
+    Error::other(format_args!("run `git {}`", args[0].as_ref().display()), output.stderr.trim().as_bstr())
 }

@@ -81,7 +81,9 @@ impl<'a> WorkFiles<'a> {
         } else {
             match std::fs::File::open(file) {
                 Err(error) if is_absent(&error) => return Ok(None),
-                file => self.cleaned(path, file.to(action)?, metadata.len())?,
+                file => self
+                    .cleaned(path, file.to(action)?, metadata.len())
+                    .or_else(|_| self.cleaned_by_git(path))?,
             }
         };
         Ok(Some(Node { mode, id }))
@@ -126,6 +128,13 @@ impl<'a> WorkFiles<'a> {
                 self.repo.hash(Kind::Blob, &bytes)
             }
         }
+    }
+
+    /// Git knows more encodings than gix, and has the last word on a filter that fails.
+    fn cleaned_by_git(&self, path: &[u8]) -> Result<ObjectId> {
+        let action = format_args!("read {}", path.as_bstr());
+        let args = ["hash-object".as_ref(), "--".as_ref(), path.to_os_str().to(action)?];
+        ObjectId::from_hex(self.repo.git(&args, &[]).to(action)?.trim()).to(action)
     }
 
     fn new_filters(&self) -> Result<RefCell<(Pipeline, Stack)>> {

@@ -1,1 +1,11 @@
-//! Tests of source_id.
+//! The Git layer against real repositories, with `git` as the oracle.
+
+mod clones;
+mod environment;
+mod history;
+mod ignoring;
+#[cfg(unix)]
+mod random_edits;
+mod sandbox;
+mod submodules;
+mod work_tree;
