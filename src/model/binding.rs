@@ -1,5 +1,6 @@
 //! `binding.json` and `expect.json`: which reports were made, or are owed, where and how.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use jiff::Timestamp;
@@ -157,6 +158,17 @@ pub struct Binding {
     pub archives: Vec<Archive>,
     /// The reports.
     pub reports: Vec<StoredReport>,
+}
+
+impl Binding {
+    /// Whether both hold the same reports and say the same of them.
+    pub(crate) fn repeats(&self, other: &Self) -> bool {
+        let digests =
+            |binding: &Self| binding.reports.iter().map(|report| report.digest).collect::<BTreeSet<_>>();
+        (self.exit_status, &self.problems, &self.document)
+            == (other.exit_status, &other.problems, &other.document)
+            && digests(self) == digests(other)
+    }
 }
 
 /// A report that a run still owes.

@@ -1,0 +1,122 @@
+//! What the judge is given: recordings with their reports read, and the reports still owed.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::fold::fold;
+use crate::model::{
+    Binding, Environment, Expectation, Index, IndexedTest, Observation, Outcome, Problem, ProblemKind,
+    RecordingId, Report, TestSetDigest,
+};
+
+/// The most characters of a failure that an index quotes.
+const INDEXED_MESSAGE: usize = 200;
+
+/// A recording's id and binding.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Stamp {
+    /// The start of the binding's digest.
+    pub id: RecordingId,
+    /// Its reports, and where and how they were made.
+    #[serde(flatten)]
+    pub binding: Binding,
+}
+
+impl Stamp {
+    /// The recording in which the tests really ran: this one, unless it reuses another's reports.
+    pub fn original(&self) -> &RecordingId {
+        self.binding.reused.as_ref().unwrap_or(&self.id)
+    }
+}
+
+/// One recording, read.
+#[derive(Clone, Debug)]
+pub(crate) struct Recording {
+    pub stamp: Arc<Stamp>,
+    /// Sorted, one for each name.
+    pub tests: Arc<Vec<Observation>>,
+    /// What its reports show.
+    pub report_problems: Vec<Problem>,
+}
+
+impl Recording {
+    /// `reports` are in the order of the binding's.
+    pub fn new(stamp: Arc<Stamp>, reports: Vec<Report>) -> Self {
+        let tests = Arc::new(fold(&reports));
+        let mut report_problems = Vec::new();
+        for (report, stored) in reports.into_iter().zip(&stamp.binding.reports) {
+            let named = |problem: Problem| Problem {
+                message: format!("{}: {}", stored.path, problem.message),
+                ..problem
+            };
+            report_problems.extend(report.problems.into_iter().map(named));
+        }
+        Self { stamp, tests, report_problems }
+    }
+
+    pub fn binding(&self) -> &Binding {
+        &self.stamp.binding
+    }
+
+    /// Everything that is wrong with it and belongs to no test.
+    pub fn problems(&self) -> Vec<Problem> {
+        let mut problems = [&self.binding().problems[..], &self.report_problems].concat();
+        if let Some(status) = self.binding().exit_status.filter(|status| *status != 0)
+            && !self.tests.iter().any(|test| test.outcome.is_failure())
+        {
+            let message = format!("the runner exited with status {status}, and no failed test explains it");
+            problems.push(Problem::new(ProblemKind::ExitStatus, message));
+        }
+        problems
+    }
+
+    /// Its `evidence.json`, under the reading rules of that version.
+    pub fn index(&self, rules: u32) -> Index {
+        let real = self.tests.par_iter().with_min_len(1 << 12).filter(|test| !test.invented);
+        let listed = self.tests.iter().filter(|test| test.outcome != Outcome::Passed || test.invented);
+        let entry = |test: &Observation| {
+            let failure = test.detail.as_ref().and_then(|detail| detail.failures.first());
+            IndexedTest {
+                classname: test.id.classname().into(),
+                name: test.id.name().into(),
+                outcome: test.outcome,
+                invented: test.invented,
+                message: failure
+                    .map_or("", |failure| failure.headline())
+                    .chars()
+                    .take(INDEXED_MESSAGE)
+                    .collect(),
+            }
+        };
+        let brief = |problem: &Problem| Problem::new(problem.kind, &problem.message);
+        Index {
+            rules,
+            counts: self.tests.iter().map(|test| test.outcome).collect(),
+            tests_digest: TestSetDigest::of(real.map(|test| (&test.id, test.copies))),
+            problems: self.report_problems.iter().map(brief).collect(),
+            tests: listed.map(entry).collect(),
+        }
+    }
+}
+
+/// All that is known of one source.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Evidence {
+    pub recordings: Vec<Recording>,
+    pub owed: Vec<Arc<Expectation>>,
+}
+
+impl Evidence {
+    pub fn is_empty(&self) -> bool {
+        self.recordings.is_empty() && self.owed.is_empty()
+    }
+
+    /// The environments that have a recording or owe one.
+    pub fn environments(&self) -> BTreeSet<&Environment> {
+        let recorded = self.recordings.iter().map(|recording| &recording.binding().environment);
+        recorded.chain(self.owed.iter().map(|owed| &owed.environment)).collect()
+    }
+}

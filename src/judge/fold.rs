@@ -1,0 +1,95 @@
+//! Folds the cases of a recording's reports into one sorted observation for each name.
+//!
+//! Runners write a class's tests together. So whole stretches are sorted by class name first, and
+//! tests only within their class, which compares few of the long prefixes that names share.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::model::{Case, Detail, Observation, Outcome, Report};
+
+/// Neighbouring cases of one class, and the number of their report.
+type Stretch<'a> = (u32, &'a [Case]);
+
+/// About how many cases one thread folds at a time.
+const BATCH: usize = 1 << 12;
+
+pub(super) fn fold(reports: &[Report]) -> Vec<Observation> {
+    let mut stretches: Vec<Stretch<'_>> = (0..)
+        .zip(reports)
+        .flat_map(|(number, report)| {
+            report.cases.chunk_by(|a, b| a.id.same_class(&b.id)).map(move |cases| (number, cases))
+        })
+        .collect();
+    stretches.par_sort_by(|a, b| a.1[0].id.classname().cmp(b.1[0].id.classname()));
+
+    let mut batches = vec![Vec::new()];
+    let mut size = 0;
+    for class in stretches.chunk_by(|a, b| a.1[0].id.same_class(&b.1[0].id)) {
+        if size >= BATCH {
+            batches.push(Vec::new());
+            size = 0;
+        }
+        size += cases_in(class);
+        batches.last_mut().expect("it starts with one").push(class);
+    }
+    let folded: Vec<_> = batches.par_iter().map(|classes| fold_classes(classes)).collect();
+    let mut all = Vec::with_capacity(folded.iter().map(Vec::len).sum());
+    folded.into_iter().for_each(|batch| all.extend(batch));
+    all
+}
+
+fn cases_in(class: &[Stretch<'_>]) -> usize {
+    class.iter().map(|(_, cases)| cases.len()).sum()
+}
+
+/// A case with its name at hand, and the number of its report.
+type Named<'a> = (&'a str, u32, &'a Case);
+
+fn fold_classes(classes: &[&[Stretch<'_>]]) -> Vec<Observation> {
+    let mut observations = Vec::with_capacity(classes.iter().map(|class| cases_in(class)).sum());
+    let mut cases: Vec<Named<'_>> = Vec::new();
+    for class in classes {
+        cases.clear();
+        for (report, stretch) in *class {
+            cases.extend(stretch.iter().map(|case| (case.id.name(), *report, case)));
+        }
+        let order = |a: &Named<'_>, b: &Named<'_>| (a.0, a.1, a.2.suite).cmp(&(b.0, b.1, b.2.suite));
+        if cases.len() > BATCH {
+            cases.par_sort_by(order)
+        } else {
+            cases.sort_by(order)
+        }
+        observations.extend(cases.chunk_by(|a, b| a.0 == b.0).map(fold_name));
+    }
+    observations
+}
+
+/// The worst outcome wins. `cases` are sorted by report and suite.
+fn fold_name(cases: &[Named<'_>]) -> Observation {
+    let (_, report, worst) =
+        cases.iter().rev().max_by_key(|(.., case)| case.outcome).expect("a name has a case");
+    let mut observation = Observation {
+        id: worst.id.clone(),
+        outcome: worst.outcome,
+        invented: cases.iter().all(|(.., case)| case.invented),
+        copies: 0,
+        failed_copies: 0,
+        report: *report,
+        seconds: cases.iter().filter_map(|(.., case)| case.seconds).reduce(|sum, more| sum + more),
+        detail: worst.detail.clone(),
+    };
+    for suite in cases.chunk_by(|a, b| (a.1, a.2.suite) == (b.1, b.2.suite)) {
+        observation.copies += u32::from(suite.iter().any(|(.., case)| case.outcome != Outcome::Skipped));
+        observation.failed_copies += u32::from(suite.iter().any(|(.., case)| case.outcome.is_failure()));
+    }
+    if cases.len() > 1
+        && let Some(detail) = &observation.detail
+    {
+        let details = cases.iter().filter_map(|(.., case)| case.detail.as_deref());
+        let failures = details.flat_map(|detail| detail.failures.iter().cloned()).collect();
+        observation.detail = Some(Arc::new(Detail { failures, ..Detail::clone(detail) }));
+    }
+    observation
+}

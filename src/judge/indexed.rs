@@ -1,0 +1,148 @@
+//! Judges from the indexes alone, for `log`, where their digests show that each run met the plan.
+//!
+//! Every test that no index lists has then passed. The one judge is given only the others, and the
+//! rest are added to its count. In any other case the caller reads the reports.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Evidence, Judgement, Keep, Question, Recording, Run, Stamp, judge};
+use crate::model::{
+    Config, Detail, Environment, Failure, FailureKind, Gate, Index, IndexedTest, Observation, Outcome, Plan,
+    PlanFile, PlanLine, SourceId, TestId, TestSetDigest,
+};
+
+/// What the shortcut needs of a plan, worked out once for all the commits that share it.
+#[derive(Debug)]
+pub(crate) struct PlanSummary {
+    /// The digest and the number of each environment's demands.
+    demands: BTreeMap<Environment, (TestSetDigest, u64)>,
+    /// Always judged: the tests to list, and those in which an environment differs from `default`.
+    notable: BTreeSet<TestId>,
+}
+
+impl PlanSummary {
+    pub fn new(plan: &Plan, keep: &Keep) -> Self {
+        let mut summary = Self { demands: BTreeMap::new(), notable: BTreeSet::new() };
+        for (name, file) in &plan.files {
+            let demands = file.resolve(plan.default_lines());
+            let tests = demands.par_iter().with_min_len(1 << 12).map(|line| (&line.id, line.copies));
+            summary.demands.insert(name.clone(), (TestSetDigest::of(tests), demands.len() as u64));
+            let notable = file.lines().iter().filter(|line| match keep {
+                _ if file.extends_default() => true,
+                Keep::NotPassed => false,
+                Keep::All => true,
+                Keep::Also(pattern) => pattern.matches(&line.id),
+            });
+            summary.notable.extend(notable.map(|line| line.id.clone()));
+            // One test that had to run shows the judge that the environment is not empty.
+            summary
+                .notable
+                .extend(demands.iter().find(|line| line.skip.is_none()).map(|line| line.id.clone()));
+        }
+        summary
+    }
+}
+
+/// `None` if the indexes cannot tell.
+pub(crate) fn judge_indexed(
+    source: &SourceId,
+    (plan, summary): (&Plan, &PlanSummary),
+    config: &Config,
+    indexes: &[(Arc<Stamp>, Index)],
+    question: &Question,
+) -> Option<Judgement> {
+    let listed = |(stamp, index): &(Arc<Stamp>, Index)| Recording {
+        stamp: stamp.clone(),
+        tests: Arc::new(index.tests.iter().map(observation).collect()),
+        report_problems: index.problems.clone(),
+    };
+    let listed = Evidence { recordings: indexes.iter().map(listed).collect(), owed: Vec::new() };
+    let mut notable: Vec<&TestId> = summary.notable.iter().collect();
+    notable.extend(listed.recordings.iter().flat_map(|it| it.tests.iter()).map(|test| &test.id));
+    notable.sort();
+    notable.dedup();
+    let reduce = |file: &PlanFile| {
+        let lines = notable.iter().filter_map(|id| PlanLine::find(file.lines(), id)).cloned().collect();
+        Arc::new(PlanFile::new(file.extends_default(), lines))
+    };
+    let reduced =
+        Plan { files: plan.files.iter().map(|(name, file)| (name.clone(), reduce(file))).collect() };
+    let digests: BTreeMap<_, _> =
+        indexes.iter().map(|(stamp, index)| (&stamp.id, index.tests_digest)).collect();
+
+    let mut evidence = Evidence::default();
+    for name in listed.environments() {
+        let demands = reduced.demands(name)?;
+        for run in Run::all(&listed, name) {
+            let digest: TestSetDigest = run.slots.iter().map(|slot| digests[&slot.recording.stamp.id]).sum();
+            let split_copies = run.slots.len() > 1 && demands.iter().any(|line| line.copies > 1);
+            if digest != summary.demands[name].0
+                || split_copies
+                || run.slots.iter().any(|slot| slot.step != (0, 1))
+            {
+                return None;
+            }
+            evidence.recordings.extend(complete(&run, &demands));
+        }
+    }
+
+    let mut judgement = judge(source, &reduced, config, &evidence, question);
+    for result in judgement.environments.iter_mut().filter(|it| it.run.is_some()) {
+        let unlisted =
+            summary.demands[&result.environment].1 - reduced.demands(&result.environment)?.len() as u64;
+        result.counts.passed += unlisted;
+        judgement.counts.passed += unlisted;
+    }
+    (judgement.gate != Gate::Incomplete).then_some(judgement)
+}
+
+/// The run's recordings with their planned copies, and a pass for each line that none of them lists.
+fn complete(run: &Run<'_>, demands: &[PlanLine]) -> Vec<Recording> {
+    let lists = run.lists();
+    let unlisted =
+        demands.iter().filter(|line| lists.iter().all(|list| super::join::find(list, &line.id).is_none()));
+    let mut passes: Vec<_> = unlisted.map(|line| passed(line.id.clone(), false)).collect();
+    let completed = run.slots.iter().map(|slot| {
+        let mut tests: Vec<_> = slot.recording.tests.iter().cloned().chain(passes.drain(..)).collect();
+        tests.sort_by(|a, b| a.id.cmp(&b.id));
+        for test in tests.iter_mut().filter(|test| test.outcome != Outcome::Skipped) {
+            test.copies = PlanLine::find(demands, &test.id).map_or(1, |line| line.copies);
+        }
+        Recording { tests: Arc::new(tests), ..slot.recording.clone() }
+    });
+    completed.collect()
+}
+
+fn passed(id: TestId, invented: bool) -> Observation {
+    Observation {
+        id,
+        outcome: Outcome::Passed,
+        invented,
+        copies: 0,
+        failed_copies: 0,
+        report: u32::MAX,
+        seconds: None,
+        detail: None,
+    }
+}
+
+fn observation(test: &IndexedTest) -> Observation {
+    let failure = Failure {
+        kind: if test.outcome == Outcome::Errored { FailureKind::Error } else { FailureKind::Failure },
+        retried: test.outcome == Outcome::Recovered,
+        message: test.message.clone(),
+        type_name: String::new(),
+        text: String::new(),
+        report_line: 0,
+    };
+    let detail = (test.outcome > Outcome::Passed)
+        .then(|| Arc::new(Detail { failures: vec![failure], ..Detail::default() }));
+    Observation {
+        outcome: test.outcome,
+        detail,
+        ..passed(TestId::new(&test.classname, &test.name), test.invented)
+    }
+}

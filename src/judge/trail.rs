@@ -1,0 +1,61 @@
+//! What one test's observations come to, across the attempts and shards of a run and across runs.
+
+use super::Verdict;
+use super::join::Seen;
+use super::run::Slot;
+use crate::model::Outcome;
+
+/// One test in one run.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Standing {
+    /// Never `Missing`: that takes the plan.
+    pub verdict: Verdict,
+    /// In how many suites it ran: over the shards, the most of any one attempt.
+    pub copies: u32,
+    /// The first slot whose shard and attempt hold it twice.
+    pub overlap: Option<usize>,
+}
+
+/// The verdict after a later attempt or run. The last outcome that is not a skip stands.
+pub(super) fn then(earlier: Verdict, later: Verdict) -> Verdict {
+    match later {
+        Verdict::Skipped if earlier.is_failing() => Verdict::Unresolved,
+        Verdict::Skipped => earlier,
+        Verdict::Passed if earlier >= Verdict::Recovered => Verdict::Recovered,
+        _ => later,
+    }
+}
+
+/// `seen` are one run's observations of the test, in the order of `slots`. The worst shard wins.
+#[inline]
+pub(super) fn standing(slots: &[Slot<'_>], seen: &[Seen<'_>]) -> Option<Standing> {
+    if let [(_, only)] = seen {
+        return Some(Standing { verdict: only.outcome.into(), copies: only.copies, overlap: None });
+    }
+    let shards = seen.chunk_by(|a, b| slots[a.0].shard() == slots[b.0].shard());
+    shards.map(|shard| in_shard(slots, shard)).reduce(|a, b| Standing {
+        verdict: a.verdict.max(b.verdict),
+        copies: a.copies.saturating_add(b.copies),
+        overlap: a.overlap.or(b.overlap),
+    })
+}
+
+fn in_shard(slots: &[Slot<'_>], seen: &[Seen<'_>]) -> Standing {
+    let mut standing = Standing { verdict: Verdict::Skipped, copies: 0, overlap: None };
+    let mut failed_copies = 0;
+    for step in seen.chunk_by(|a, b| slots[a.0].step == slots[b.0].step) {
+        let (slot, worst) = step.iter().max_by_key(|(_, test)| test.outcome).expect("a chunk is not empty");
+        if step.len() > 1 && !worst.invented {
+            standing.overlap = standing.overlap.or(Some(*slot));
+        }
+        // A retry that ran fewer copies than had failed says nothing of the others.
+        let partial = worst.copies < failed_copies;
+        let outcome = if partial && !worst.outcome.is_failure() { Outcome::Skipped } else { worst.outcome };
+        if !partial {
+            failed_copies = worst.failed_copies;
+        }
+        standing.verdict = then(standing.verdict, outcome.into());
+        standing.copies = standing.copies.max(worst.copies);
+    }
+    standing
+}
