@@ -3,6 +3,8 @@
 pub mod git;
 pub mod host;
 pub mod interop;
+pub mod judge;
 pub mod model;
 pub mod protocol;
+pub mod render;
 pub mod report;

@@ -4,4 +4,5 @@ mod corpus;
 mod masking;
 mod protocol;
 mod real_runners;
+mod rendering;
 mod source_id;

@@ -1,0 +1,122 @@
+//! `diff`.
+
+use std::io;
+
+use similar::{Algorithm, ChangeTag};
+
+use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, failure_lines, verdict_style};
+use crate::judge::{Change, ChangeKind, Comparison, PlanChangeKind, Side, Verdict};
+use crate::model::{Failure, Gate};
+use crate::render::words::{self, Step};
+
+/// The most lines of two failures that are compared, and of their difference that are shown.
+const COMPARED_LINES: usize = 500;
+const SHOWN_LINES: usize = 12;
+
+impl Page<'_> {
+    /// What changed between two targets.
+    pub fn comparison(&mut self, comparison: &Comparison) -> io::Result<()> {
+        self.side("---", &comparison.old)?;
+        self.side("+++", &comparison.new)?;
+        for changes in comparison.changes.chunk_by(|a, b| a.kind == b.kind) {
+            // An added test that fails must not drown among those that pass.
+            let (failing, rest): (Vec<_>, Vec<_>) =
+                changes.iter().partition(|it| it.after.is_some_and(Verdict::is_failing));
+            self.list(failing.into_iter().chain(rest), "--all", Self::change)?;
+        }
+        self.list(&comparison.new_problems, "--all", |page, problem| page.problem_row("problem", problem))?;
+        self.list(&comparison.slower, "--all", |page, it| {
+            let times = format!("{} -> {}", words::duration(it.before), words::duration(it.after));
+            page.row(DIM, "slower", &words::test_name(&it.environment, &it.id), &times)
+        })?;
+        // A removed test has its row above.
+        let looser = comparison
+            .plan
+            .changes
+            .iter()
+            .filter(|it| it.kind.asks_less() && it.kind != PlanChangeKind::Removed);
+        self.list(looser, "--all", |page, it| {
+            page.row(YELLOW, "plan", &words::test_name(&it.environment, &it.id), &words::plan_change(it))
+        })?;
+        let looser = comparison.plan.policy.iter().filter(|it| it.looser);
+        self.list(looser, "--all", |page, it| page.row(YELLOW, "policy", &it.message, ""))?;
+        self.headline(comparison.gate, &words::why_compared(comparison))?;
+
+        let incomplete =
+            [&comparison.new, &comparison.old].into_iter().find(|side| side.gate == Gate::Incomplete);
+        let step = |advice: &str, command: String| Step { advice: advice.into(), command: Some(command) };
+        if let Some(side) = incomplete {
+            let named = side.context.commit.is_some() || side.context.digest.is_some();
+            let target =
+                side.outcomes_from.as_ref().map_or(side.context.target.as_str(), |commit| commit.short());
+            let command = words::quoted(["testledger", "verify"].into_iter().chain(named.then_some(target)));
+            self.step(&step("see what is missing", command))?;
+        } else if comparison.unreviewed {
+            self.step(&Step {
+                advice: "if asking less is intended, pass --allow-plan-changes".into(),
+                command: None,
+            })?;
+        }
+        Ok(())
+    }
+
+    fn side(&mut self, marker: &str, side: &Side) -> io::Result<()> {
+        let from = match (&side.outcomes_from, &side.context.borrowed_from) {
+            (Some(commit), _) => format!(" (no evidence; outcomes from its ancestor {})", commit.short()),
+            (None, Some(commit)) => format!(" (runs borrowed from {})", commit.short()),
+            (None, None) if side.context.stale.is_some() => " (stale)".into(),
+            (None, None) => String::new(),
+        };
+        let facts = format_args!("  {}: {}{from}", side.gate, words::counts(&side.counts));
+        self.line(&[(BOLD, &format_args!("{marker} {}", side.context.target)), (DIM, &facts)])
+    }
+
+    fn change(&mut self, change: &Change) -> io::Result<()> {
+        let style = match (change.kind, change.after) {
+            (ChangeKind::Regressed, _) => RED,
+            (ChangeKind::Improved, _) => GREEN,
+            (ChangeKind::Added, Some(verdict)) => verdict_style(verdict),
+            _ => YELLOW,
+        };
+        let verdicts = match (change.before, change.after) {
+            (Some(before), Some(after)) if before == after => format!("still {after}, differently"),
+            (Some(before), Some(after)) => format!("{before} -> {after}"),
+            (Some(before), None) => format!("was {before}"),
+            (None, after) => after.map(|it| it.to_string()).unwrap_or_default(),
+        };
+        self.row(style, change.kind.as_str(), &words::test_name(&change.environment, &change.id), &verdicts)?;
+        match (&change.failure_before, &change.failure_after) {
+            (Some(before), Some(after)) if change.kind == ChangeKind::Changed => {
+                self.failure_difference(before, after)
+            }
+            (_, after) => self.headline_of(after.as_ref()),
+        }
+    }
+
+    fn failure_difference(&mut self, before: &Failure, after: &Failure) -> io::Result<()> {
+        let [before, after] = [before, after].map(|failure| {
+            let mut lines = failure_lines(failure);
+            lines.truncate(COMPARED_LINES);
+            lines
+        });
+        let edits = similar::capture_diff_slices(Algorithm::Myers, &before, &after);
+        let groups = similar::group_diff_ops(edits, 1);
+        let mut lines = groups.iter().flatten().flat_map(|edit| edit.iter_changes(&before, &after));
+        for line in lines.by_ref().take(if self.all { usize::MAX } else { SHOWN_LINES }) {
+            let style = match line.tag() {
+                ChangeTag::Delete => RED,
+                ChangeTag::Insert => GREEN,
+                ChangeTag::Equal => DIM,
+            };
+            let text = format!("{} {}", line.tag(), self.clip(line.value_ref()));
+            self.line(&[(PLAIN, &"           "), (style, &text.trim_end())])?;
+        }
+        match lines.count() {
+            0 => Ok(()),
+            more => self.line(&[(
+                DIM,
+                &format_args!("           … and {} (--all)", words::plural(more, "more line")),
+            )]),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! `plan review`.
+
+use std::io;
+
+use anstyle::Style;
+
+use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
+use crate::judge::{PlanChange, PlanChangeKind, PlanReview, PolicyChange};
+use crate::render::words::{self, plural};
+
+impl Page<'_> {
+    /// What asks less comes first, and is never capped; then renames; then what asks more.
+    pub fn plan_review(&mut self, review: &PlanReview) -> io::Result<()> {
+        if review.is_empty() {
+            return match &review.base {
+                Some(base) => self.say(format_args!("the plan is as it was at {base}")),
+                None => self.say("the newest run asks for no change to the plan"),
+            };
+        }
+        let (less, more): (Vec<_>, Vec<_>) =
+            review.changes.iter().filter(|it| !it.renamed).partition(|it| it.kind.asks_less());
+        let (looser, stricter): (Vec<_>, Vec<_>) = review.policy.iter().partition(|it| it.looser);
+        let parts = [
+            (less.len() + looser.len(), "asking less"),
+            (review.renames.len(), "renamed"),
+            (more.len() + stricter.len(), "asking more"),
+        ];
+        let parts: Vec<_> = parts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("{} {what}", words::number(*count)))
+            .collect();
+        self.line(&[(BOLD, &"plan changes: "), (PLAIN, &parts.join(", "))])?;
+
+        less.into_iter().try_for_each(|change| self.plan_line(change))?;
+        looser.into_iter().try_for_each(|change| self.policy_line(change))?;
+        self.list(&review.renames, "--all", |page, rename| {
+            let (from, to) = words::rename(rename);
+            let remark = if rename.tests > 1 {
+                format!("renamed, {}", plural(rename.tests, "test"))
+            } else {
+                "renamed".into()
+            };
+            page.diff_line(PLAIN, '>', &format!("{} -> {}", page.clip(&from), page.clip(&to)), &remark)
+        })?;
+        self.list(more, "--all", Self::plan_line)?;
+        stricter.into_iter().try_for_each(|change| self.policy_line(change))?;
+
+        if review.failing > 0
+            && review.changes.iter().any(|it| it.kind == PlanChangeKind::Removed && !it.renamed)
+        {
+            self.line(&[
+                (BOLD, &"note: "),
+                (PLAIN, &"this run has failures; check that the runner did not stop at the first"),
+            ])?;
+        }
+        self.list(&review.objections, "--all", |page, objection| {
+            page.row(RED, "refused", &objection.to_string(), "")
+        })
+    }
+
+    fn plan_line(&mut self, change: &PlanChange) -> io::Result<()> {
+        let (style, mark) = match change.kind {
+            PlanChangeKind::Removed => (RED, '-'),
+            PlanChangeKind::Added => (GREEN, '+'),
+            kind if kind.asks_less() => (YELLOW, '~'),
+            _ => (GREEN, '~'),
+        };
+        let name = words::test_name(&change.environment, &change.id);
+        self.diff_line(style, mark, &self.clip(&name), &words::plan_change(change))
+    }
+
+    fn policy_line(&mut self, change: &PolicyChange) -> io::Result<()> {
+        let (style, mark, remark) =
+            if change.looser { (YELLOW, '!', "looser") } else { (GREEN, '~', "stricter") };
+        self.diff_line(style, mark, &change.message, remark)
+    }
+
+    fn diff_line(&mut self, style: Style, mark: char, text: &str, remark: &str) -> io::Result<()> {
+        self.line(&[(style, &format_args!("{mark} {text}")), (DIM, &format_args!("  ({remark})"))])
+    }
+}

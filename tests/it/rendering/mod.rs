@@ -1,0 +1,1 @@
+//! Tests of the HTML, Markdown and export formats.
