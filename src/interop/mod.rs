@@ -1,1 +1,34 @@
-//! Other tools' files: schema-1 inventories, runners' test lists and selectors.
+//! The files and command lines of other tools: runners' test lists and selectors, and schema-1 files.
+//!
+//! Whatever comes in or goes out, a test's name is the one that its runner's report gives it.
+
+mod hints;
+mod lists;
+pub mod schema1;
+mod select;
+mod shell;
+
+use std::borrow::Cow;
+
+pub use hints::report_hint;
+pub use lists::{ListError, TestList, read_test_list};
+pub use select::{Runner, SelectError};
+pub use shell::shell_words;
+
+/// A file that is not text. Reading it anyway would change the names in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line} is not UTF-8; save the file as UTF-8, or as UTF-16 with a byte-order mark")]
+pub struct NotText {
+    /// From 1.
+    pub line: usize,
+}
+
+/// UTF-8, or what a byte-order mark names.
+fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        (text, _, true) => {
+            Err(NotText { line: text.lines().take_while(|line| !line.contains('\u{fffd}')).count() + 1 })
+        }
+    }
+}
