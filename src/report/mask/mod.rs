@@ -1,1 +1,215 @@
 //! Keeps secrets out of stored reports.
+//!
+//! Masking changes no markup, no outcome and no byte outside a secret, and masking twice equals masking once.
+//!
+//! Most reports hold no secret, so the work has two depths. A vectorised search for literals names the
+//! suspect places. Only if there is one is the report divided into pieces, and only the pieces with a
+//! suspect are unescaped and put to the rules.
+
+mod assignment;
+mod checkout;
+mod command;
+mod edit;
+mod escapes;
+mod literals;
+mod names;
+mod piece;
+mod rules;
+mod scan;
+mod search;
+mod shapes;
+mod splice;
+mod tap;
+mod values;
+mod xml;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use rayon::prelude::*;
+use regex::Regex;
+
+use self::checkout::{Checkout, path_spellings};
+use self::edit::{Change, Edit};
+use self::names::Names;
+use self::piece::{Piece, Role, Suspects};
+use self::rules::Rules;
+use self::search::Search;
+use self::values::{Clues, Reach, Values};
+use crate::model::{Invalid, MaskConfig};
+
+/// A report is searched in blocks that stay in the processor's cache from one pass to the next.
+const BLOCK: usize = 64 << 10;
+/// A thread is given no fewer blocks.
+const BLOCKS_PER_THREAD: usize = 32;
+
+/// What is known of the machine on which the tests ran.
+#[derive(Clone, Default)]
+pub struct Surroundings {
+    /// The environment variables, as names and values.
+    pub variables: Vec<(String, String)>,
+    /// The spellings of the checkout's absolute path.
+    pub checkout: Vec<String>,
+    /// The path of the home folder.
+    pub home: Option<String>,
+    /// The name of the host.
+    pub hostname: Option<String>,
+}
+
+/// A report that had to be changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Masked {
+    /// What to store, in the report's own encoding.
+    pub bytes: Vec<u8>,
+    /// How many secrets were masked.
+    pub values: u64,
+    /// How often the checkout's path was dropped from a name.
+    pub checkout_paths: u64,
+}
+
+/// Replaces secrets with `***`.
+pub struct Masker {
+    rules: Rules,
+    values: Values,
+    patterns: Vec<Regex>,
+    checkout: Checkout,
+    checkout_clues: Clues,
+}
+
+impl Masker {
+    /// A masker with the built-in rules, those of `config`, and the secrets of `surroundings`.
+    ///
+    /// # Errors
+    ///
+    /// If one of the configured patterns is no regular expression.
+    pub fn new(config: &MaskConfig, surroundings: &Surroundings) -> Result<Self, Invalid> {
+        let compile = |pattern: &String| {
+            Regex::new(pattern).map_err(|error| {
+                Invalid(format!("the pattern {pattern:?} in mask.patterns is no regular expression: {error}"))
+            })
+        };
+        let patterns = config.patterns.iter().map(compile).collect::<Result<_, _>>()?;
+        let rules = Rules::new(Names::new(&config.exempt));
+
+        let mut spellings = Vec::new();
+        for (name, value) in surroundings.variables.iter().filter(|(name, _)| !rules.names.is_exempt(name)) {
+            if value.len() >= values::MIN_SECRET && rules.names.is_secret(name) {
+                spellings.extend(values::spellings(value, true));
+            }
+            // The password in a URL or a connection string, whatever the variable is called.
+            if value.contains(['@', '=']) {
+                rules.find(value, false, |finding| {
+                    spellings.extend(values::url_spellings(&value[finding.range], true));
+                });
+            }
+        }
+        let host = surroundings.hostname.iter().filter(|_| config.hostname);
+        let hosts = host.flat_map(|host| [host, host.split('.').next().unwrap_or(host)]).map(str::to_owned);
+        let homes = surroundings.home.iter().filter(|_| config.home).flat_map(|home| path_spellings(home));
+        spellings.extend(hosts.chain(homes).filter(|word| !word.is_empty()).map(|word| (word, Reach::Word)));
+
+        let checkout = Checkout::new(&surroundings.checkout);
+        Ok(Self {
+            rules,
+            values: Values::new(spellings),
+            patterns,
+            checkout_clues: checkout.clues(),
+            checkout,
+        })
+    }
+
+    /// The report without its secrets, and with the checkout's path dropped from its names.
+    /// `None` means that there is nothing to change.
+    pub fn mask(&self, report: &[u8]) -> Option<Masked> {
+        let (text, encoding) = decode(report);
+        let clues = [self.values.clues(), &self.checkout_clues];
+        let mut suspects = each_block(&text, |block, suspects| {
+            self.rules.suspects(&text, block.clone(), suspects);
+            clues.iter().for_each(|clues| clues.suspects(&text, block.clone(), suspects));
+        });
+        let everywhere = !self.patterns.is_empty() || clues.iter().any(|clues| clues.incomplete);
+        if suspects.is_empty() && !everywhere {
+            return None;
+        }
+
+        let mut search = Search::new(self, None);
+        let mut edits = edits_of(&text, Suspects::new(&suspects, everywhere), &mut search);
+        if let Some(learned) = search.into_learned() {
+            let clues = learned.clues();
+            suspects.append(&mut each_block(&text, |block, suspects| clues.suspects(&text, block, suspects)));
+            suspects.sort_unstable();
+            let suspects = Suspects::new(&suspects, everywhere || clues.incomplete);
+            edits = edits_of(&text, suspects, &mut Search::new(self, Some(&learned)));
+        }
+
+        let count =
+            |changes: &[Change]| edits.iter().filter(|edit| changes.contains(&edit.change)).count() as u64;
+        (!edits.is_empty()).then(|| Masked {
+            bytes: splice::splice(report, &text, encoding, &edits),
+            values: count(&[Change::Mask]),
+            checkout_paths: count(&[Change::DropPath, Change::DotPath]),
+        })
+    }
+
+    /// Plain text, such as a label or a message, without its secrets.
+    pub fn mask_text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        edit::apply(text, &Search::new(self, None).edits(text, Role::Text))
+    }
+
+    /// What the name of a test or a class becomes in a stored report.
+    pub fn mask_name<'a>(&self, name: &'a str) -> Cow<'a, str> {
+        edit::apply(name, &Search::new(self, None).edits(name, Role::Name))
+    }
+
+    /// The arguments of a command without their secrets.
+    pub fn mask_command(&self, args: &[String]) -> Vec<String> {
+        let mut search = Search::new(self, None);
+        let masked = command::mask(&mut search, args);
+        let Some(learned) = search.into_learned() else { return masked };
+        command::mask(&mut Search::new(self, Some(&learned)), args)
+    }
+}
+
+/// The offsets that `search` adds for the blocks of `text`, in order.
+fn each_block(text: &str, search: impl Fn(Range<usize>, &mut Vec<usize>) + Sync) -> Vec<usize> {
+    let in_block = |number: usize| {
+        let mut offsets = Vec::new();
+        search(number * BLOCK..text.len().min((number + 1) * BLOCK), &mut offsets);
+        offsets.sort_unstable();
+        offsets
+    };
+    let blocks = 0..text.len().div_ceil(BLOCK);
+    if blocks.len() < 2 * BLOCKS_PER_THREAD {
+        blocks.flat_map(in_block).collect()
+    } else {
+        blocks.into_par_iter().with_min_len(BLOCKS_PER_THREAD).flat_map_iter(in_block).collect()
+    }
+}
+
+/// The edits of a report's text, in the pieces that hold a suspect.
+fn edits_of(report: &str, suspects: Suspects, search: &mut Search) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    let names = search.names();
+    let visit = |Piece { range, role, is_escaped }| {
+        let data = &report[range.clone()];
+        let text = if is_escaped { escapes::unescape(data) } else { data.into() };
+        let mut found = search.edits(&text, role);
+        if matches!(text, Cow::Owned(_)) && !found.is_empty() {
+            found = escapes::escape_edits(data, &found);
+        }
+        let moved =
+            |edit: Edit| Edit { range: range.start + edit.range.start..range.start + edit.range.end, ..edit };
+        edits.extend(found.into_iter().map(moved));
+    };
+    if report.trim_start().starts_with('<') {
+        xml::pieces(report, suspects, names, visit);
+    } else {
+        tap::pieces(report, suspects, visit);
+    }
+    edits
+}
+
+fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static encoding_rs::Encoding) {
+    let (text, encoding, _) = encoding_rs::UTF_8.decode(bytes);
+    (text, encoding)
+}

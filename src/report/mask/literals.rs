@@ -1,0 +1,89 @@
+//! Finds many literal strings at once, and is cheap to build.
+//!
+//! A vectorised searcher is quick only while it has few patterns and none is short, so the literals are
+//! dealt into a few such searchers.
+
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, MatchKind, packed};
+use itertools::Itertools;
+use memchr::memmem;
+
+/// A vectorised searcher tells patterns apart by this many bytes, or by as many as its shortest has.
+const FINGERPRINT: usize = 4;
+/// The most patterns in one vectorised searcher.
+const GROUP: usize = 32;
+/// Past this many patterns, one automaton beats a pass for each group.
+const MAX_GROUPED: usize = 4 * GROUP;
+
+/// A set of strings, each with a tag.
+pub(super) struct Literals<T> {
+    groups: Vec<(Searcher, Vec<T>)>,
+    longest: usize,
+}
+
+enum Searcher {
+    One(Box<memmem::Finder<'static>>),
+    Packed(packed::Searcher),
+    Automaton(AhoCorasick),
+}
+
+impl<T: Copy> Literals<T> {
+    /// Empty strings are left out.
+    pub(super) fn new(literals: impl IntoIterator<Item = (String, T)>) -> Self {
+        let width = |literal: &(String, T)| literal.0.len().min(FINGERPRINT);
+        let mut literals = literals.into_iter().filter(|literal| !literal.0.is_empty()).collect_vec();
+        literals.sort_by_key(width);
+        let size = if literals.len() > MAX_GROUPED { usize::MAX } else { GROUP };
+        let groups = literals.chunk_by(|a, b| width(a) == width(b)).flat_map(|alike| alike.chunks(size)).map(
+            |group| {
+                let (patterns, tags): (Vec<_>, _) = group.iter().map(|(text, tag)| (&**text, *tag)).unzip();
+                (Searcher::new(&patterns), tags)
+            },
+        );
+        let longest = literals.iter().map(|literal| literal.0.len()).max().unwrap_or_default();
+        Self { groups: groups.collect(), longest }
+    }
+
+    /// Reports each literal that starts within `starts`, overlapping ones too. Of those that start at one
+    /// place, the longest is always reported. Only the reports of one literal are sure to be in order.
+    pub(super) fn find(&self, text: &[u8], starts: Range<usize>, mut found: impl FnMut(Range<usize>, T)) {
+        let text = &text[..text.len().min(starts.end + self.longest)];
+        for (searcher, tags) in &self.groups {
+            let mut from = starts.start;
+            while let Some((index, range)) = searcher.find(text, from) {
+                if range.start >= starts.end {
+                    break;
+                }
+                from = range.start + 1;
+                found(range, tags[index]);
+            }
+        }
+    }
+}
+
+impl Searcher {
+    fn new(patterns: &[&str]) -> Self {
+        if let [only] = patterns {
+            return Self::One(Box::new(memmem::Finder::new(only).into_owned()));
+        }
+        let mut packed = packed::Config::new().match_kind(packed::MatchKind::LeftmostLongest).builder();
+        packed.extend(patterns).build().map(Self::Packed).unwrap_or_else(|| {
+            let automaton = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns);
+            Self::Automaton(automaton.expect("the literals are far smaller than an automaton's limit"))
+        })
+    }
+
+    fn find(&self, text: &[u8], from: usize) -> Option<(usize, Range<usize>)> {
+        let span = from..text.len();
+        let found = match self {
+            Self::One(finder) => {
+                let start = from + finder.find(&text[span])?;
+                return Some((0, start..start + finder.needle().len()));
+            }
+            Self::Packed(searcher) => searcher.find_in(text, span.into()),
+            Self::Automaton(automaton) => automaton.find(aho_corasick::Input::new(text).span(span)),
+        };
+        found.map(|found| (found.pattern().as_usize(), found.range()))
+    }
+}

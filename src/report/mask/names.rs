@@ -1,0 +1,233 @@
+//! Which names say that their value is a secret.
+//!
+//! A name is judged by its words, never by a substring: `GITHUB_TOKEN` is secret, `TOKENIZERS_PARALLELISM`
+//! is not.
+
+use smallvec::SmallVec;
+
+/// Endings of a word that make it a password. Any value of one is worth masking, however short.
+const PASSWORDS: &[&str] =
+    &["password", "passwd", "passphrase", "passcode", "sshpass", "storepass", "keypass", "dbpass", "pgpass"];
+/// Endings of a word that make it a secret.
+const SECRETS: &[&str] = &["secret", "secrets", "token", "credential", "credentials", "connectionstring"];
+/// Words that are secret as the last of a name.
+const LAST_WORDS: &[&str] = &["auth", "creds", "dsn", "jwt", "pat", "salt", "sig", "signature", "webhook"];
+/// Pairs of words that are secret.
+const PAIRS: &[[&str; 2]] =
+    &[["webhook", "url"], ["auth", "config"], ["auth", "header"], ["connection", "string"]];
+/// What makes a key a secret one.
+const SECRET_KEYS: &[&str] = &[
+    "access",
+    "account",
+    "admin",
+    "api",
+    "app",
+    "application",
+    "auth",
+    "client",
+    "consumer",
+    "deploy",
+    "encryption",
+    "hmac",
+    "licence",
+    "license",
+    "master",
+    "private",
+    "secret",
+    "service",
+    "session",
+    "shared",
+    "signing",
+    "ssh",
+    "subscription",
+];
+/// What makes a key an ordinary one.
+const PLAIN_KEYS: &[&str] = &[
+    "build",
+    "cache",
+    "config",
+    "foreign",
+    "idempotency",
+    "issue",
+    "job",
+    "partition",
+    "plan",
+    "primary",
+    "project",
+    "public",
+    "repo",
+    "routing",
+    "sort",
+    "step",
+    "test",
+    "unique",
+];
+/// Last words of a name that is about a secret, but holds none.
+const ABOUT: &[&str] = &[
+    "algorithm",
+    "arn",
+    "backend",
+    "command",
+    "count",
+    "dir",
+    "directory",
+    "enabled",
+    "endpoint",
+    "env",
+    "expiry",
+    "file",
+    "filename",
+    "format",
+    "helper",
+    "host",
+    "length",
+    "limit",
+    "location",
+    "method",
+    "mode",
+    "name",
+    "path",
+    "policy",
+    "port",
+    "prefix",
+    "provider",
+    "rate",
+    "region",
+    "required",
+    "size",
+    "sock",
+    "source",
+    "stdin",
+    "timeout",
+    "ttl",
+    "type",
+    "uri",
+    "url",
+    "user",
+    "username",
+    "version",
+];
+/// First words of a switch, such as `--no-password`.
+const SWITCHES: &[&str] = &["ask", "disable", "enable", "has", "is", "no", "skip", "use", "with", "without"];
+/// Names that would count as secret, but are known to hold a path.
+const PATHS: &[&str] = &["PWD", "GOOGLE_APPLICATION_CREDENTIALS"];
+
+/// What a secret name holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Secrecy {
+    /// Something a person chose, which may look like any word.
+    Password,
+    /// Something a machine made.
+    Token,
+    /// An HTTP `Authorization` header.
+    Authorization,
+    /// An HTTP `Cookie` header.
+    Cookie,
+}
+
+/// The rule for names, with the user's exemptions.
+pub(super) struct Names {
+    exempt: Vec<String>,
+}
+
+impl Names {
+    pub(super) fn new(exempt: &[String]) -> Self {
+        Self { exempt: exempt.to_vec() }
+    }
+
+    /// Whether the user says that this name holds no secret. `CI` also exempts the property `env.CI`.
+    pub(super) fn is_exempt(&self, name: &str) -> bool {
+        let spellings = [name, variable_of(name).unwrap_or(name)];
+        self.exempt.iter().any(|exempt| spellings.iter().any(|name| name.eq_ignore_ascii_case(exempt)))
+    }
+
+    /// For a variable or a property, where any word of the name counts.
+    pub(super) fn is_secret(&self, name: &str) -> bool {
+        self.judge(variable_of(name).unwrap_or(name), true).is_some() && !self.is_exempt(name)
+    }
+
+    /// Whether a property's value is masked: a secret, or any copy of an environment variable.
+    pub(super) fn hides_property(&self, name: &str) -> bool {
+        self.is_secret(name) || (variable_of(name).is_some() && !self.is_exempt(name))
+    }
+
+    /// For a name met in running text, which is full of identifiers such as `token_stream` and `sort_key`.
+    /// Only its last word counts, unless it is written like a variable.
+    pub(super) fn in_text(&self, name: &str) -> Option<Secrecy> {
+        let is_variable = name.contains('_') && !name.bytes().any(|byte| byte.is_ascii_lowercase());
+        self.judge(name, is_variable)
+    }
+
+    fn judge(&self, name: &str, any_word: bool) -> Option<Secrecy> {
+        let words = words(name);
+        let last = words.len().checked_sub(1)?;
+        let first = if any_word { 0 } else { last };
+        let secrecy = (first..=last).rev().find_map(|index| {
+            let (word, before) = (words[index], words[..index].last().copied());
+            if ends_with_any(word, PASSWORDS) || (before.is_some() && is_any(word, &["pass", "pwd", "pw"])) {
+                return Some(Secrecy::Password);
+            }
+            if index == last && is_any(word, &["authorization"]) {
+                return Some(Secrecy::Authorization);
+            }
+            if index == last && is_any(word, &["cookie"]) {
+                return Some(Secrecy::Cookie);
+            }
+            let is_key = strip_ending(word, "key").is_some_and(|stem| {
+                let kind = if stem.is_empty() { before.unwrap_or_default() } else { stem };
+                let unknown = any_word && index == last && stem.is_empty() && before.is_some();
+                ends_with_any(kind, SECRET_KEYS) || (unknown && !is_any(kind, PLAIN_KEYS))
+            });
+            let ends_name = index == last && (is_any(word, LAST_WORDS) || is_any(word, &["pass", "pwd"]));
+            (is_key || ends_name || ends_with_any(word, SECRETS)).then_some(Secrecy::Token)
+        });
+        let is_pair =
+            |pair: &[&str; 2]| is_any(words[last - 1], &pair[..1]) && is_any(words[last], &pair[1..]);
+        let secrecy = match secrecy {
+            _ if last > 0 && PAIRS.iter().any(is_pair) => Secrecy::Token,
+            Some(secrecy) if !is_any(words[last], ABOUT) && !is_any(words[0], SWITCHES) => secrecy,
+            _ => return None,
+        };
+        (!PATHS.contains(&name) && !self.is_exempt(name)).then_some(secrecy)
+    }
+}
+
+/// The variable that a property such as `env.HOME` copies.
+fn variable_of(property: &str) -> Option<&str> {
+    property
+        .split_at_checked(4)
+        .filter(|(prefix, _)| prefix.eq_ignore_ascii_case("env."))
+        .map(|split| split.1)
+}
+
+/// The runs of letters, split again where a capital follows a small letter.
+fn words(name: &str) -> SmallVec<[&str; 8]> {
+    let mut words = SmallVec::new();
+    let bytes = name.as_bytes();
+    let mut start = 0;
+    let joined = |a: &u8, b: &u8| {
+        a.is_ascii_alphabetic()
+            && b.is_ascii_alphabetic()
+            && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
+    };
+    for word in bytes.chunk_by(joined) {
+        if word[0].is_ascii_alphabetic() {
+            words.push(&name[start..start + word.len()]);
+        }
+        start += word.len();
+    }
+    words
+}
+
+fn is_any(word: &str, list: &[&str]) -> bool {
+    list.iter().any(|listed| word.eq_ignore_ascii_case(listed))
+}
+
+fn ends_with_any(word: &str, endings: &[&str]) -> bool {
+    endings.iter().any(|ending| strip_ending(word, ending).is_some())
+}
+
+fn strip_ending<'a>(word: &'a str, ending: &str) -> Option<&'a str> {
+    let (stem, rest) = word.split_at(word.len().checked_sub(ending.len())?);
+    rest.eq_ignore_ascii_case(ending).then_some(stem)
+}

@@ -1,0 +1,54 @@
+//! The parts of a report that may be edited. Whatever is in no piece is markup, and stays.
+
+use std::ops::Range;
+
+/// What a piece is for, which decides what is masked in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Output, a message or any other free text.
+    Text,
+    /// Arguments of a command.
+    Command,
+    /// The name of a test, a class or a suite.
+    Name,
+    /// An id, an outcome, a counter or the like, which the reader relies on.
+    Fact,
+    /// The value of a secret-named property.
+    Secret,
+    /// The value of another property that is masked whole.
+    Hidden,
+}
+
+/// A stretch of a report.
+pub(super) struct Piece {
+    pub(super) range: Range<usize>,
+    pub(super) role: Role,
+    /// It may hold references and CDATA sections.
+    pub(super) is_escaped: bool,
+}
+
+/// The places of a report that need a closer look.
+#[derive(Clone, Copy)]
+pub(super) enum Suspects<'a> {
+    /// These offsets, in order.
+    At(&'a [usize]),
+    Everywhere,
+}
+
+impl<'a> Suspects<'a> {
+    pub(super) fn new(offsets: &'a [usize], everywhere: bool) -> Self {
+        if everywhere { Self::Everywhere } else { Self::At(offsets) }
+    }
+
+    /// Whether one lies before `end`. Those that do are dropped.
+    pub(super) fn take_before(&mut self, end: usize) -> bool {
+        let Self::At(offsets) = self else { return true };
+        let taken = offsets.iter().take_while(|&&offset| offset < end).count();
+        *offsets = &offsets[taken..];
+        taken > 0
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        matches!(self, Self::At([]))
+    }
+}

@@ -1,0 +1,147 @@
+//! Secrets that are known by their value, in the spellings that programs print.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use super::edit::is_masked;
+use super::literals::Literals;
+
+/// A shorter value is too likely to be an ordinary word.
+pub(super) const MIN_SECRET: usize = 8;
+/// A shorter value is left in a test's name.
+const MIN_IN_NAME: usize = 16;
+/// A longer literal makes a search no more selective.
+const MAX_CLUE: usize = 32;
+
+/// What a URL escapes.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+/// Where a value is masked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reach {
+    /// In text and in the names of tests.
+    Names,
+    /// In text.
+    Text,
+    /// In text, unless it is part of a longer word: a host name or a folder.
+    Word,
+}
+
+/// Values to mask.
+pub(super) struct Values {
+    spellings: Literals<Reach>,
+    /// Of each spelling, a part that is the same in XML.
+    clues: Clues,
+}
+
+/// Literals that tell where in an escaped report some strings may be.
+pub(super) struct Clues {
+    literals: Literals<()>,
+    /// Some string has no part that escaping leaves alone, so it may be anywhere.
+    pub(super) incomplete: bool,
+}
+
+impl Clues {
+    pub(super) fn new<'a>(strings: impl IntoIterator<Item = &'a str>) -> Self {
+        let clue = |string: &'a str| {
+            let part =
+                string.split(|c| !is_never_escaped(c)).max_by_key(|part| part.len()).unwrap_or_default();
+            // Paths and tokens differ more in their ends than in their starts.
+            &part[part.len().saturating_sub(MAX_CLUE)..]
+        };
+        let clues = strings.into_iter().map(clue).sorted().dedup().collect_vec();
+        let incomplete = clues.iter().any(|clue| clue.len() < 3);
+        let clues = clues.into_iter().filter(|_| !incomplete);
+        Self { literals: Literals::new(clues.map(|clue| (clue.to_owned(), ()))), incomplete }
+    }
+
+    /// Adds the places within `block` where one of the strings may be.
+    pub(super) fn suspects(&self, report: &str, block: Range<usize>, suspects: &mut Vec<usize>) {
+        self.literals.find(report.as_bytes(), block, |range, ()| suspects.push(range.start));
+    }
+}
+
+/// Whether XML writers leave this character as it is. A reference to one is rare, and is looked into.
+pub(super) fn is_never_escaped(character: char) -> bool {
+    (character.is_ascii_graphic() || character == ' ') && !matches!(character, '&' | '<' | '>' | '"' | '\'')
+}
+
+impl Values {
+    pub(super) fn new(spellings: impl IntoIterator<Item = (String, Reach)>) -> Self {
+        let spellings = spellings.into_iter().sorted().dedup_by(|a, b| a.0 == b.0).collect_vec();
+        let clues = Clues::new(spellings.iter().map(|spelling| spelling.0.as_str()));
+        Self { spellings: Literals::new(spellings), clues }
+    }
+
+    pub(super) fn clues(&self) -> &Clues {
+        &self.clues
+    }
+
+    pub(super) fn find(&self, text: &str, in_name: bool, mut found: impl FnMut(Range<usize>)) {
+        self.spellings.find(text.as_bytes(), 0..text.len(), |range, reach| {
+            let reaches = match reach {
+                Reach::Names => true,
+                Reach::Text => !in_name,
+                Reach::Word => {
+                    let (word, joins) = (&text[range.clone()], char::is_alphanumeric);
+                    let continues = word.starts_with(joins) && text[..range.start].ends_with(joins);
+                    !in_name && !continues && !text[range.end..].starts_with(joins)
+                }
+            };
+            if reaches {
+                found(range);
+            }
+        });
+    }
+}
+
+/// The ways in which a secret is printed. Only a variable's value may be masked in a name.
+pub(super) fn spellings(secret: &str, is_variable: bool) -> Vec<(String, Reach)> {
+    let secret = secret.trim().replace("\r\n", "\n");
+    let length = secret.chars().count();
+    if length < MIN_SECRET || is_masked(&secret) {
+        return Vec::new();
+    }
+    let reach = if is_variable && length >= MIN_IN_NAME { Reach::Names } else { Reach::Text };
+    if secret.chars().all(|character| character.is_ascii_alphanumeric() || matches!(character, '-' | '_')) {
+        return vec![(secret, reach)];
+    }
+    let json = serde_json::Value::from(secret.as_str()).to_string();
+    let json = &json[1..json.len() - 1];
+    let python = json.replace("\\\"", "\"").replace('\'', "\\'");
+    let encoded = utf8_percent_encode(&secret, RESERVED).to_string();
+    let whole = [
+        secret.replace('\n', "\r\n"),
+        json.to_owned(),
+        json.replace('/', "\\/"),
+        ascii_json(json),
+        python,
+        encoded.replace("%20", "+"),
+        encoded,
+        // Output that was itself XML or HTML.
+        quick_xml::escape::escape(&secret).into_owned(),
+        quick_xml::escape::partial_escape(&secret).into_owned(),
+    ];
+    // A logger may indent or prefix each line. The armour of a key is no secret.
+    let lines =
+        secret.lines().map(str::trim).filter(|line| line.len() >= MIN_SECRET && !line.starts_with("-----"));
+    let lines = lines.map(|line| (line.to_owned(), Reach::Text)).collect_vec();
+    whole.into_iter().chain([secret]).map(|spelling| (spelling, reach)).chain(lines).collect()
+}
+
+/// A password from a URL, and what it stands for.
+pub(super) fn url_spellings(password: &str, is_variable: bool) -> Vec<(String, Reach)> {
+    let decoded = percent_decode_str(password).decode_utf8_lossy();
+    [password, &decoded].into_iter().dedup().flat_map(|secret| spellings(secret, is_variable)).collect()
+}
+
+/// JSON as Python writes it, with `\u00e9` for what is not ASCII.
+fn ascii_json(json: &str) -> String {
+    let unit = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    if json.is_ascii() { json.to_owned() } else { json.encode_utf16().map(unit).collect() }
+}

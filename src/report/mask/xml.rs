@@ -1,0 +1,217 @@
+//! Divides an XML report into pieces.
+//!
+//! Unlike a parser it never gives up, so no fault in the markup hides the rest of a report from masking,
+//! and it looks inside a tag only where there is a suspect.
+
+use std::ops::Range;
+
+use memchr::{memchr, memchr3, memmem};
+
+use super::escapes::{CDATA_CLOSE, CDATA_OPEN, cdata_end, unescape};
+use super::names::Names;
+use super::piece::{Piece, Role, Suspects};
+use super::scan::{head, run, run_back, tail};
+
+/// Elements that give a `name` a `value`.
+const PROPERTIES: &[&str] = &["property", "setting", "trait"];
+/// What each of those, and the `Key` and `Value` of TRX, is found by.
+pub(super) const PROPERTY_CLUES: &[&str] = &["<property", ":property", "<setting", "<trait", "<Key>"];
+/// Attributes that name a test, a class or a suite, in any of the formats.
+const NAMES: &[&str] =
+    &["name", "classname", "class", "fullname", "methodname", "method", "testName", "className"];
+/// Attributes that decide an outcome, a count or which result belongs to which test.
+const FACTS: &[&str] = &[
+    "aborted",
+    "assertions",
+    "disabled",
+    "duration",
+    "error",
+    "errors",
+    "executed",
+    "executionId",
+    "failed",
+    "failures",
+    "id",
+    "inconclusive",
+    "label",
+    "line",
+    "outcome",
+    "passed",
+    "result",
+    "resultType",
+    "runstate",
+    "site",
+    "skipped",
+    "status",
+    "testcasecount",
+    "testId",
+    "tests",
+    "time",
+    "timeout",
+    "timestamp",
+    "total",
+];
+
+/// Visits the pieces that hold a suspect, in order.
+pub(super) fn pieces(report: &str, mut suspects: Suspects, names: &Names, mut visit: impl FnMut(Piece)) {
+    let bytes = report.as_bytes();
+    let mut at = 0;
+    // What the last tag says of the text that follows it, and what a `Key` says of the next `Value`.
+    let (mut text_role, mut value_role) = (None, None);
+    while at < bytes.len() && !(suspects.is_empty() && text_role.or(value_role).is_none()) {
+        let tag = text_end(report, at);
+        if (suspects.take_before(tag) || text_role.is_some()) && at < tag {
+            visit(Piece { range: at..tag, role: text_role.unwrap_or(Role::Text), is_escaped: true });
+        }
+        text_role = None;
+        let rest = &bytes[tag..];
+        if let Some((open, close)) =
+            [("<!--", "-->"), ("<?", "?>")].into_iter().find(|(open, _)| rest.starts_with(open.as_bytes()))
+        {
+            let start = tag + open.len();
+            let end = memmem::find(&bytes[start..], close.as_bytes()).map_or(bytes.len(), |end| start + end);
+            at = end + close.len();
+            if suspects.take_before(at) && !rest.starts_with(b"<?xml ") {
+                visit(Piece { range: start..end, role: Role::Text, is_escaped: false });
+            }
+            continue;
+        }
+        at = tag_end(bytes, tag);
+        if (suspects.take_before(at) || value_role.is_some()) && tag < at {
+            let tag = Tag::new(report, tag..at);
+            let property = tag.property_role(names);
+            for (attribute, range) in tag.attributes() {
+                let role = match attribute {
+                    "value" if property.is_some() => property,
+                    _ => tag.role_of(attribute, names),
+                };
+                role.into_iter()
+                    .for_each(|role| visit(Piece { range: range.clone(), role, is_escaped: true }));
+            }
+            if tag.is_start() {
+                text_role = property.or(value_role.take().filter(|_| tag.name == "Value"));
+                if tag.name == "Key" {
+                    value_role = role_of_value(&unescape(&report[at..text_end(report, at)]), names);
+                }
+            }
+        }
+    }
+}
+
+/// Whether the tag with the literal at `clue` may be a property whose value is masked.
+pub(super) fn may_be_hidden_property(report: &str, clue: Range<usize>, names: &Names) -> bool {
+    const MAX_TAG: usize = 1024;
+
+    let bytes = report.as_bytes();
+    let name = tail(&bytes[..=clue.start], 32);
+    let Some(start) =
+        (clue.start + 1 - run_back(name, is_name)).checked_sub(1).filter(|&at| bytes[at] == b'<')
+    else {
+        return false;
+    };
+    let end = tag_end(head(bytes, start + MAX_TAG), start);
+    let is_cut = end == start + MAX_TAG;
+    is_cut || &report[clue] == "<Key>" || Tag::new(report, start..end).property_role(names).is_some()
+}
+
+fn role_of_value(name: &str, names: &Names) -> Option<Role> {
+    names.hides_property(name).then(|| if names.is_secret(name) { Role::Secret } else { Role::Hidden })
+}
+
+/// Where the character data that starts at `at` ends. CDATA sections are part of it.
+fn text_end(report: &str, mut at: usize) -> usize {
+    let bytes = report.as_bytes();
+    while let Some(next) = bytes.get(at..).and_then(|rest| memchr(b'<', rest)) {
+        at += next;
+        if !bytes[at..].starts_with(CDATA_OPEN.as_bytes()) {
+            return at;
+        }
+        at = cdata_end(report, at + CDATA_OPEN.len()) + CDATA_CLOSE.len();
+    }
+    bytes.len()
+}
+
+/// The offset after the tag that starts at `at`.
+fn tag_end(report: &[u8], mut at: usize) -> usize {
+    // A DTD holds declarations and comments, each of which is then taken as a tag of its own.
+    if report[at..].starts_with(b"<!DOCTYPE") {
+        return at + 1 + run(&report[at + 1..], |byte| !matches!(byte, b'[' | b'>'));
+    }
+    while let Some(next) = memchr3(b'>', b'"', b'\'', &report[at..]) {
+        let byte = report[at + next];
+        at += next + 1;
+        if byte == b'>' {
+            return at;
+        }
+        at = memchr(byte, &report[at..]).map_or(report.len(), |close| at + close + 1);
+    }
+    report.len()
+}
+
+fn is_name(byte: u8) -> bool {
+    !byte.is_ascii_whitespace() && !matches!(byte, b'<' | b'>' | b'/' | b'=' | b'"' | b'\'')
+}
+
+fn local(name: &str) -> &str {
+    name.rsplit(':').next().unwrap_or(name)
+}
+
+struct Tag<'a> {
+    /// From `<` to `>`.
+    text: &'a str,
+    offset: usize,
+    /// Without a namespace prefix. An end tag has none.
+    name: &'a str,
+}
+
+impl<'a> Tag<'a> {
+    fn new(report: &'a str, range: Range<usize>) -> Self {
+        let text = &report[range.clone()];
+        Self { text, offset: range.start, name: local(&text[1..=run(&text.as_bytes()[1..], is_name)]) }
+    }
+
+    fn is_start(&self) -> bool {
+        !self.name.is_empty() && !self.text.ends_with("/>")
+    }
+
+    /// Each quoted value, after the name that stands before it.
+    fn attributes(&self) -> impl Iterator<Item = (&'a str, Range<usize>)> {
+        let (text, bytes, offset) = (self.text, self.text.as_bytes(), self.offset);
+        let mut at = 0;
+        std::iter::from_fn(move || {
+            let open = at + memchr::memchr2(b'"', b'\'', bytes.get(at..)?)?;
+            let close = memchr(bytes[open], &bytes[open + 1..]).map_or(bytes.len(), |end| open + 1 + end);
+            let name_end = open - run_back(&bytes[at..open], |byte| !is_name(byte));
+            let name = &text[name_end - run_back(&bytes[at..name_end], is_name)..name_end];
+            at = close + 1;
+            Some((name, offset + open + 1..offset + close))
+        })
+    }
+
+    /// The role of this property's value, if it is masked whole.
+    fn property_role(&self, names: &Names) -> Option<Role> {
+        if !PROPERTIES.contains(&self.name) {
+            return None;
+        }
+        let (_, name) = self.attributes().find(|(attribute, _)| *attribute == "name")?;
+        role_of_value(&unescape(&self.text[name.start - self.offset..name.end - self.offset]), names)
+    }
+
+    /// `None` for a namespace, which is markup.
+    fn role_of(&self, attribute: &str, names: &Names) -> Option<Role> {
+        if attribute.starts_with("xmlns") {
+            return None;
+        }
+        let attribute = local(attribute);
+        Some(match attribute {
+            "name" if PROPERTIES.contains(&self.name) => Role::Fact,
+            // The class of an xUnit.net test, and the kind of an NUnit suite.
+            "type" if self.name == "test" => Role::Name,
+            "type" if self.name == "test-suite" => Role::Fact,
+            _ if NAMES.contains(&attribute) => Role::Name,
+            _ if FACTS.contains(&attribute) => Role::Fact,
+            _ if !self.name.starts_with('!') && names.in_text(attribute).is_some() => Role::Secret,
+            _ => Role::Text,
+        })
+    }
+}

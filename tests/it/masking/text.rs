@@ -1,0 +1,170 @@
+//! Secrets that are known by their form or by the name before them.
+
+use testledger::model::MaskConfig;
+use testledger::report::mask::{Masker, Surroundings};
+
+use super::{assert_masks, masker, random, stored, with_output};
+
+#[test]
+fn tokens_are_known_by_their_prefix() {
+    let masker = masker(&[]);
+    let prefixes = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- xoxb-1- xoxp-1- xapp-1- AIza ya29. sk_live_ \
+                    sk_test_ rk_live_ whsec_ sk- sk-proj- sk-ant-api03- SG. hf_ npm_ pypi-AgE dckr_pat_ hvs.";
+    let mut tokens: Vec<_> = prefixes.split(' ').map(|prefix| format!("{prefix}{}", random(64))).collect();
+    tokens.push(format!("AKIA{}", random(16).to_uppercase()));
+    tokens.push(format!("eyJ{}.eyJ{}.{}", random(17), random(40), random(43)));
+    tokens.push(format!("hooks.slack.com/services/T{}/B{}/{}", random(8), random(9), random(24)));
+    for token in tokens {
+        for around in ["{}", "got {}.", "'{}'", "a\\n{} b", "q%3D{}", "\x1b[31m{}\x1b[0m"] {
+            assert_masks(&masker, &around.replace("{}", &token), &around.replace("{}", "***"));
+        }
+    }
+}
+
+#[test]
+fn values_are_known_by_what_stands_around_them() {
+    let (masker, secret) = (masker(&[]), random(14));
+    for line in [
+        "> Authorization: Bearer {}\r\n> Accept: */*",
+        "proxy-authorization: basic {}",
+        "Authorization: {}",
+        "Authorization: Vendor {}",
+        "Authorization: Digest {}",
+        "{'Authorization': 'token {}', 'Accept': '*/*'}",
+        "[(b'authorization', b'Basic {}')]",
+        "map[Authorization:[Bearer {}] Accept:[*/*]]",
+        "headers[\"Authorization\"] = \"Bearer {}\"",
+        "curl -H \"Authorization: Basic {}\" localhost",
+        "curl -s -u deploy:{} localhost",
+        "sent Bearer {}{}",
+        "X-Api-Key: {}\nHost: localhost",
+        "{\"client_secret\": \"{}\", \"scope\": \"all\"}",
+        "\"{\\\"password\\\":\\\"{}\\\",\\\"user\\\":\\\"u\\\"}\"",
+        "{ accessToken: '{}' }",
+        "{\"password\"=>\"{}\"}",
+        "Config(user='u', password='{}')",
+        "Config{user=u, password={}, port=1}",
+        "password = '{}'",
+        "booter.jar -Ddb.password={} -Dx=1",
+        "deploy --token {} --force",
+        "deploy --api-key='{}'",
+        "SECRET_KEY_BASE={}",
+        "Server=db;Pwd={};Initial Catalog=shop",
+        "GET /items?access_token={}&page=2",
+        "https://store.example/blob?sv=1&sig={}",
+        "<password>{}</password>",
+        "postgres://app:{}@db:5432/shop",
+        "redis://:{}@cache",
+        "https://{}{}@git.example/repo.git",
+    ] {
+        assert_masks(&masker, &line.replace("{}", &secret), &line.replace("{}{}", "{}").replace("{}", "***"));
+    }
+}
+
+#[test]
+fn a_password_is_masked_whatever_it_holds() {
+    let masker = masker(&[]);
+    for (line, expected) in [
+        ("password=abc", "password=***"),
+        ("password=a&b;c<d,e(1 next", "password=*** next"),
+        ("password: hunter\nuser: u", "password: ***\nuser: u"),
+        (r#"{"password": "a \" b\\", "x": 1}"#, r#"{"password": "***", "x": 1}"#),
+        ("'password': 'cut off\nnext", "'password': '***\nnext"),
+        ("mysql://root:p@ssw#rd@db/shop", "mysql://root:***@db/shop"),
+        ("git+https://u:pass/word@host/repo@v1", "git+https://u:***@host/repo@v1"),
+        ("amqp://guest:x@mq", "amqp://guest:***@mq"),
+        ("Cookie: a=1; session=abc\nHost: h", "Cookie: ***\nHost: h"),
+        ("Authorization: Digest user=\"u\", response=\"abc\"\nHost: h", "Authorization: Digest ***\nHost: h"),
+    ] {
+        assert_masks(&masker, line, expected);
+    }
+}
+
+#[test]
+fn ordinary_text_stays() {
+    let masker = masker(&[]);
+    for line in [
+        "--- PASS: TestToken12345678 (0.00s)",
+        "INFO [auth] rejects expired token request=0123456789abcdef -> 3 ms",
+        "SyntaxError: Unexpected token: 'identifier'",
+        "assert token == expected_token_2",
+        "login(user=user, password=password)",
+        "password=os.environ['PASSWORD']",
+        "self.token = response.access_token",
+        "token=make_token()",
+        "def login(password: str) -> None:",
+        "Invalid password: expected a string",
+        "password=None",
+        "auth::token::tests::rejects_2024",
+        "tests/test_password.py:123: in test_password",
+        "at TokenService.refresh(TokenService.java:1234)",
+        "sort_key=created_at_2 max_tokens=100000000 password_file=/run/secrets/db",
+        "Authorization: failed for this user",
+        "http://localhost:8080/@scope/package and http://auth:8080/v1/login",
+        "ssh://git@git.example/repo.git and https://example.com/?to=a@example.com",
+        "task-0123456789abcdef0123456789 and sk-learn-is-a-library-for-python",
+        "docker run -u 1000:1000 image",
+        "if line == '-----BEGIN PRIVATE KEY-----':",
+        "Bearer authentication_is_required",
+    ] {
+        assert_masks(&masker, line, line);
+    }
+}
+
+#[test]
+fn a_private_key_is_masked_however_its_lines_are_broken() {
+    let masker = masker(&[]);
+    let armour = |edge: &str| format!("-----{edge} RSA PRIVATE {}-----", "KEY");
+    let lines = [armour("BEGIN"), random(64), random(63), "Ab==".into(), armour("END")];
+    for separator in ["\n", "\r\n", "\\n", " ", "\nE       ", "\\n'\n  '"] {
+        assert_masks(&masker, &format!("got {} here", lines.join(separator)), "got *** here");
+    }
+    assert_masks(&masker, &format!("got {}... (cut)", lines[..3].join("\n")), "got ***... (cut)");
+    let certificate = format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----", random(64));
+    assert_masks(&masker, &certificate, &certificate);
+}
+
+#[test]
+fn a_secret_found_once_is_masked_where_it_stands_alone() {
+    let report = with_output("assert '{}' == 'x'\npassword = '{}'");
+    assert_eq!(stored(&masker(&[]), &report.replace("{}", &random(12))), report.replace("{}", "***"));
+}
+
+#[test]
+fn patterns_of_the_configuration_mask_a_match_or_its_first_group() {
+    let config =
+        MaskConfig { patterns: vec![r"ACME-\d+".into(), r"pin<(\S+)>".into()], ..MaskConfig::default() };
+    let masker = Masker::new(&config, &Surroundings::default()).unwrap();
+    assert_masks(&masker, "ACME-12 pin<34>", "*** pin<***>");
+    assert_eq!(masker.mask_name("ACME-12"), "ACME-12");
+}
+
+#[test]
+fn a_bad_pattern_is_named() {
+    let config = MaskConfig { patterns: vec!["fine".into(), "(open".into()], ..MaskConfig::default() };
+    let error = Masker::new(&config, &Surroundings::default()).err().unwrap();
+    assert!(error.0.starts_with(r#"the pattern "(open" in mask.patterns"#), "{error}");
+}
+
+#[test]
+fn commands_lose_their_secrets() {
+    let masker = masker(&[("CI_TOKEN", "from-the-environment")]);
+    for (command, expected) in [
+        ("pytest --password 'a b' --token=x -k token", "pytest --password *** --token=*** -k token"),
+        ("mvn '-Ddb.password=a b' -Dtest=Token", "mvn -Ddb.password=*** -Dtest=Token"),
+        ("env API_KEY=x stripe_key=y HOME=/h make", "env API_KEY=*** stripe_key=*** HOME=/h make"),
+        ("sh -c 'API_KEY=x make --secret \"a b\" test'", "sh -c 'API_KEY=*** make --secret \"***\" test'"),
+        ("run --db postgres://u:p@h from-the-environment", "run --db postgres://u:***@h ***"),
+        ("curl -u me:pw localhost", "curl -u me:*** localhost"),
+        ("run --token abcdefghij --also abcdefghij", "run --token *** --also ***"),
+        (
+            "jest --passWithNoTests src --no-password a --token -v",
+            "jest --passWithNoTests src --no-password a --token -v",
+        ),
+        ("run --password-file pw.txt --key value", "run --password-file pw.txt --key value"),
+    ] {
+        let expected = shlex::split(expected).unwrap();
+        assert_eq!(masker.mask_command(&shlex::split(command).unwrap()), expected);
+        assert_eq!(masker.mask_command(&expected), expected);
+    }
+}
