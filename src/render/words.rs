@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::judge::{
     Attempt, Comparison, Counts, Judgement, Missing, PlanChange, PlanChangeKind, Rename, TestResult, Verdict,
 };
-use crate::model::{Environment, Gate, ProblemKind, Skip, TestId};
+use crate::model::{Environment, Failure, Gate, ProblemKind, Skip, TestId};
 
 /// A control character, or one that reorders the text around it.
 pub fn is_unsafe(c: char) -> bool {
@@ -49,6 +49,21 @@ pub fn without_colour(text: &str) -> Cow<'_, str> {
         }
     }
     plain.into()
+}
+
+/// A failure's message and text as lines, without saying the message twice.
+pub fn failure_lines(failure: &Failure) -> Vec<String> {
+    let (message, text) = (failure.message.trim(), failure.text.trim_matches(['\r', '\n']).trim_end());
+    let heading = match (failure.type_name.as_str(), message) {
+        (kind, message) if text.contains(message) && (text.contains(kind) || !text.is_empty()) => {
+            String::new()
+        }
+        (kind, message) if message.contains(kind) => message.into(),
+        (kind, "") => kind.into(),
+        (kind, message) => format!("{kind}: {message}"),
+    };
+    let lines = heading.lines().chain(text.lines());
+    lines.map(|line| without_colour(line).replace('\t', "    ").trim_end().to_owned()).collect()
 }
 
 /// At most `limit` characters, and `…` if there were more.

@@ -4,10 +4,10 @@ use std::io;
 
 use similar::{Algorithm, ChangeTag};
 
-use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, failure_lines, verdict_style};
+use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, verdict_style};
 use crate::judge::{Change, ChangeKind, Comparison, PlanChangeKind, Side, Verdict};
 use crate::model::{Failure, Gate};
-use crate::render::words::{self, Step};
+use crate::render::words::{self, Step, failure_lines};
 
 /// The most lines of two failures that are compared, and of their difference that are shown.
 const COMPARED_LINES: usize = 500;

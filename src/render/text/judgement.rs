@@ -4,10 +4,10 @@ use std::io;
 
 use itertools::Itertools;
 
-use super::{BOLD, DIM, PLAIN, Page, YELLOW, failure_lines, gate_style, verdict_style};
+use super::{BOLD, DIM, PLAIN, Page, YELLOW, gate_style, verdict_style};
 use crate::judge::{Attempt, Judgement, Stamp, TestResult, Verdict};
 use crate::model::{Problem, ProblemKind};
-use crate::render::words::{self, plural};
+use crate::render::words::{self, failure_lines, plural};
 
 /// The most lines of one failure, and the most tests in full, unless all were asked for.
 const FAILURE_LINES: usize = 60;

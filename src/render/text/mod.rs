@@ -141,18 +141,3 @@ fn verdict_style(verdict: Verdict) -> Style {
         Verdict::Unresolved | Verdict::Failed | Verdict::Errored => RED,
     }
 }
-
-/// A failure's message and text as lines, without saying the message twice.
-fn failure_lines(failure: &Failure) -> Vec<String> {
-    let (message, text) = (failure.message.trim(), failure.text.trim_matches(['\r', '\n']).trim_end());
-    let heading = match (failure.type_name.as_str(), message) {
-        (kind, message) if text.contains(message) && (text.contains(kind) || !text.is_empty()) => {
-            String::new()
-        }
-        (kind, message) if message.contains(kind) => message.into(),
-        (kind, "") => kind.into(),
-        (kind, message) => format!("{kind}: {message}"),
-    };
-    let lines = heading.lines().chain(text.lines());
-    lines.map(|line| words::without_colour(line).replace('\t', "    ").trim_end().to_owned()).collect()
-}
