@@ -1,3 +1,78 @@
 //! From the bytes of a report to observations, and masking.
+//!
+//! What [`read`] returns follows from the bytes and the options alone. A report is read whole or
+//! refused, so a cut-off file never looks like a shorter run. Outcomes, ids and problems are the same
+//! at every [`Depth`].
 
+mod cases;
+mod decode;
+mod error;
+mod junit;
 pub mod mask;
+mod runners;
+mod sniff;
+mod text;
+mod xml;
+
+pub use error::ReadError;
+pub use sniff::{SNIFF_BYTES, Sniff, has_report_extension, sniff};
+
+use crate::model::Report;
+use cases::Cases;
+use sniff::Opened;
+
+/// The version of the reading rules. It grows whenever some report would read differently.
+pub const RULES_VERSION: u32 = 1;
+
+/// How deep elements or subtests may nest.
+pub const MAX_NESTING: usize = 256;
+
+/// How much of a report to keep. Captured output is never kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Depth {
+    /// Of each failure, its kind, type, place and first line. Memory follows the number of tests.
+    #[default]
+    Brief,
+    /// Every failure whole, reasons to skip, and the tests' files and lines.
+    Full,
+}
+
+/// What [`read`] needs besides the bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReadOptions {
+    /// How much to keep.
+    pub depth: Depth,
+    /// The runner's exit status, if known. Only it tells gotestsum's retries from repeated names.
+    pub exit_status: Option<i32>,
+}
+
+/// Reads a report in any [`Format`](crate::model::Format).
+///
+/// ```
+/// use testledger::model::Outcome;
+/// use testledger::report::{ReadOptions, read};
+///
+/// let xml = br#"<testsuite><testcase classname="cart" name="adds"><failure/></testcase></testsuite>"#;
+/// let report = read(xml, ReadOptions::default())?;
+/// assert_eq!(report.cases[0].id.to_string(), "cart::adds");
+/// assert_eq!(report.cases[0].outcome, Outcome::Failed);
+/// # Ok::<(), testledger::report::ReadError>(())
+/// ```
+pub fn read(bytes: &[u8], options: ReadOptions) -> Result<Report, ReadError> {
+    read_with(bytes, options, runners::RULES)
+}
+
+fn read_with(bytes: &[u8], options: ReadOptions, rules: &[runners::Rule]) -> Result<Report, ReadError> {
+    sniff::refuse_binary(bytes)?;
+    decode::check_label(bytes)?;
+    let (text, _) = decode::decode(bytes);
+    let mut cases = Cases::new(&text, options);
+    let format = match sniff::open(&text)? {
+        Opened::Xml(format, mut xml, root) => {
+            junit::read(&mut xml, root, &mut cases, rules)?;
+            xml.finish()?;
+            format
+        }
+    };
+    Ok(cases.finish(format))
+}

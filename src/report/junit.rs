@@ -1,0 +1,164 @@
+//! JUnit XML, as far as its writers agree. Where they differ, `runners` has a row.
+//!
+//! Every `testcase` is found, whatever holds it, unless that is captured output.
+
+use super::cases::{Cases, Draft, Words};
+use super::runners::{self, ClosedSuite, Habit, Rule, Seen, Suite};
+use super::text::seconds;
+use super::xml::{Element, Value, Xml};
+use super::{Depth, ReadError};
+use crate::model::Outcome;
+
+pub(super) fn read<'a>(
+    xml: &mut Xml<'a>,
+    root: Element<'a>,
+    cases: &mut Cases<'a>,
+    rules: &[Rule],
+) -> Result<(), ReadError> {
+    let mut reader = Junit { xml, cases, rules, buffers: Default::default() };
+    match root.name {
+        "testcase" => {
+            let mut suite = Suite::new(reader.cases.new_suite(), String::new(), None, "");
+            reader.case(&root, &mut suite)
+        }
+        _ => reader.suite(&root),
+    }
+}
+
+struct Junit<'r, 'a> {
+    xml: &'r mut Xml<'a>,
+    cases: &'r mut Cases<'a>,
+    rules: &'r [Rule],
+    /// For a class name and a name that need unescaping.
+    buffers: (String, String),
+}
+
+impl<'a> Junit<'_, 'a> {
+    fn suite(&mut self, element: &Element<'a>) -> Result<(), ReadError> {
+        let [name, tests, failures, errors] =
+            self.xml.attributes(element, ["name", "tests", "failures", "errors"])?;
+        self.cases.claim_failures(failures.count().max(errors.count()));
+        let tag = self.xml.source(element);
+        let mut suite = Suite::new(self.cases.new_suite(), name.name(), tests.0.parse().ok(), tag);
+        let first = self.cases.drafts.len();
+        self.children(element, &mut suite)?;
+        if first < self.cases.drafts.len() {
+            runners::close_suite(self.rules, ClosedSuite { suite: &suite, first, cases: self.cases });
+        }
+        Ok(())
+    }
+
+    fn children(&mut self, parent: &Element<'a>, suite: &mut Suite<'a>) -> Result<(), ReadError> {
+        while let Some(child) = self.xml.child(parent)? {
+            match child.name {
+                "testcase" => self.case(&child, suite)?,
+                "testsuite" | "testsuites" => self.suite(&child)?,
+                "failure" | "error" => {
+                    let words = self.words(&child, Depth::Full)?;
+                    self.cases.suite_failure(&suite.name, &words);
+                }
+                "property" => suite.property(self.xml.attributes(&child, ["name"])?[0].0),
+                "system-out" | "system-err" => {}
+                name if self.rules.iter().any(|r| matches!(r.habit, Habit::LeavesOpen(n) if n == name)) => {
+                    self.cases.interrupted(&format!("a suite is written as <{name}>"));
+                    self.suite(&child)?;
+                }
+                _ => self.children(&child, suite)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn case(&mut self, element: &Element<'a>, suite: &mut Suite<'a>) -> Result<(), ReadError> {
+        let mut draft = Draft::new(element.at, suite.number);
+        let (mut name, mut classname) = (None, None);
+        let [mut class, mut file, mut line] = [Value::default(); 3];
+        self.xml.visit_attributes(element, |key, value| match key {
+            "name" => name = Some(value),
+            "classname" => classname = Some(value),
+            "time" => draft.seconds = seconds(value.0),
+            "class" => class = value,
+            "file" => file = value,
+            "line" => line = value,
+            "status" | "result" => draft.mark(status(value.0)),
+            "ignored" if value.0 == "true" => draft.mark(Outcome::Skipped),
+            _ => {}
+        })?;
+        if self.cases.is_full() {
+            self.cases.place(&mut draft, file.name(), line.0);
+        }
+        while let Some(child) = self.xml.child(element)? {
+            self.case_child(&child, suite, &mut draft)?;
+        }
+
+        if name.is_none() && draft.outcome == Outcome::Passed {
+            self.cases.interrupted("a testcase has neither a name nor a result");
+            return Ok(());
+        }
+        let classname = classname.unwrap_or(class).name_in(&mut self.buffers.0);
+        let name = name.unwrap_or_default().name_in(&mut self.buffers.1);
+        if draft.outcome != Outcome::Passed {
+            let seen = Seen { classname, name, source: self.xml.source(element), suite };
+            runners::judge_case(self.rules, &seen, &mut draft, self.cases);
+        }
+        self.cases.push(classname, name, draft)
+    }
+
+    fn case_child(
+        &mut self,
+        child: &Element<'a>,
+        suite: &mut Suite<'a>,
+        draft: &mut Draft,
+    ) -> Result<(), ReadError> {
+        let kind = match child.name {
+            "failure" | "flakyFailure" | "rerunFailure" => Outcome::Failed,
+            "error" | "flakyError" | "rerunError" => Outcome::Errored,
+            "skipped" | "skip" => {
+                draft.mark(Outcome::Skipped);
+                if self.cases.is_full() {
+                    let Words { message, text, .. } = self.words(child, Depth::Full)?;
+                    self.cases.skip_reason(draft, if message.is_empty() { &text } else { &message });
+                }
+                return Ok(());
+            }
+            "testcase" => return self.case(child, suite),
+            "testsuite" => return self.suite(child),
+            _ => return Ok(()),
+        };
+        let words = self.words(child, self.cases.options.depth)?;
+        let mut failure = self.cases.failure(child.at, kind, words);
+        failure.retried = child.name.starts_with("flaky");
+        if failure.retried {
+            draft.mark(Outcome::Recovered);
+        } else if child.name.starts_with("rerun") && draft.outcome.is_failure() {
+            // The first attempt has given the outcome.
+            draft.detail().failures.last_mut().into_iter().for_each(|before| before.retried = true);
+        } else {
+            draft.mark(kind);
+        }
+        draft.add_failure(failure);
+        Ok(())
+    }
+
+    fn words(&mut self, element: &Element<'a>, depth: Depth) -> Result<Words, ReadError> {
+        let [message, type_name] = self.xml.attributes(element, ["message", "type"])?;
+        let text = self.xml.text(element, depth)?;
+        Ok(Words { message: message.text(depth), type_name: type_name.text(depth), text })
+    }
+}
+
+/// What a `status` or `result` attribute says. `run`, `completed` and unknown words say nothing.
+fn status(word: &str) -> Outcome {
+    const WORDS: [(Outcome, &[&str]); 5] = [
+        (Outcome::Passed, &["run", "completed", "passed"]),
+        (Outcome::Failed, &["fail", "failed", "failure", "timeout", "timedout", "aborted"]),
+        (Outcome::Errored, &["error", "errored", "broken", "crashed", "panicked", "interrupted"]),
+        (Outcome::Recovered, &["flaky"]),
+        (
+            Outcome::Skipped,
+            &["skip", "skipped", "disabled", "notrun", "suppressed", "ignored", "pending", "untested"],
+        ),
+    ];
+    let said = WORDS.iter().find(|(_, words)| words.iter().any(|w| w.eq_ignore_ascii_case(word.trim())));
+    said.map_or(Outcome::Passed, |(outcome, _)| *outcome)
+}

@@ -1,0 +1,179 @@
+//! What is particular to one runner's JUnit XML: one table, each row with a report that needs it.
+//!
+//! A row that marks a case as invented must be narrow enough never to match a real test, since an
+//! invented case is not planned and could vanish unnoticed. In doubt a case is real.
+
+mod suites;
+
+use super::cases::{Cases, Draft, Words};
+use crate::model::Outcome;
+use Habit::{CannotStart, InventsFailure, InventsSkip, LeavesOpen, Suites};
+pub(super) use suites::ClosedSuite;
+
+/// One habit of one runner.
+#[derive(Clone, Copy)]
+pub(super) struct Rule {
+    /// Under `fixtures/`. A test checks that it reads differently without this row.
+    #[cfg_attr(not(test), expect(dead_code))]
+    fixture: &'static str,
+    pub habit: Habit,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Habit {
+    /// It makes up such a failed or errored testcase.
+    InventsFailure(fn(&Seen<'_>) -> bool),
+    /// It makes up such a skipped testcase, in place of the tests of a module or class.
+    InventsSkip(fn(&Seen<'_>) -> bool),
+    /// It writes a test that could not start as skipped, with this message.
+    CannotStart(&'static str),
+    /// It gives this element's name to a suite that never ended.
+    LeavesOpen(&'static str),
+    /// It does something that only a whole suite shows.
+    Suites(fn(&mut ClosedSuite<'_, '_>)),
+}
+
+const fn row(fixture: &'static str, habit: Habit) -> Rule {
+    Rule { fixture, habit }
+}
+
+#[rustfmt::skip]
+pub(super) const RULES: &[Rule] = &[
+    // Bats, GoogleTest and Surefire leave the name of a failed hook empty.
+    row("runners/googletest/global-teardown-error.xml", InventsFailure(|case| case.name.is_empty())),
+    row("runners/bats/flaky.xml", Suites(suites::bats_phantoms)),
+    row("runners/ctest/setup-error.xml", CannotStart("Unable to find executable")),
+    row("runners/gotestsum/flaky.xml", Suites(suites::go_reruns)),
+    row("runners/gotestsum/teardown-error.xml", InventsFailure(|case| {
+        case.name == "TestMain" && case.suite.go && !case.says("=== RUN   TestMain")
+    })),
+    row("runners/jest/setup-error-configured.xml", InventsFailure(|case| {
+        case.classname == "Test suite failed to run" || case.says("● Test suite failed to run") && is_script(case.name)
+    })),
+    row("runners/jest/teardown-error.xml", InventsFailure(|case| {
+        case.name.ends_with("Test execution failure: could be caused by test hooks like 'afterAll'.")
+    })),
+    row("runners/mocha/before-all-error.xml", InventsFailure(|case| {
+        is_mocha_hook(case.classname) || is_mocha_hook(case.name)
+    })),
+    row("runners/nextest/setup-script.xml", Suites(suites::nextest_scripts)),
+    row("runners/node-test/crash-exit0.xml", LeavesOpen("undefined")),
+    // A file that passes under its own name is real: it may be a script of plain assertions.
+    row("runners/node-test/setup-error.xml", InventsFailure(|case| {
+        case.classname == "test" && is_script(case.name) && case.says("[Error: test failed]") && case.says("exitCode:")
+    })),
+    row("runners/phpunit/teardown-error.xml", InventsFailure(|case| {
+        matches!(case.name, "setUpBeforeClass" | "tearDownAfterClass") && case.says("PHPUnit")
+    })),
+    row("runners/pytest/flaky.xml", Suites(suites::pytest_reruns)),
+    row("runners/pytest/module-skip.xml", InventsSkip(|case| case.says("message=\"collection skipped\""))),
+    row("runners/pytest/setup-error.xml", InventsFailure(|case| case.says("<error message=\"collection failure\""))),
+    row("runners/surefire/fail-fast.xml", InventsSkip(is_surefire_class)),
+    row("runners/surefire/setup-error.xml", InventsFailure(is_surefire_class)),
+    row("runners/vitest/before-all-error.xml", Suites(suites::vitest_hooks)),
+    row("runners/vitest/setup-error.xml", InventsFailure(|case| {
+        is_script(case.name) && case.name == case.classname && case.name == case.suite.name
+    })),
+    row("runners/vitest-5/unhandled-error.xml", InventsFailure(|case| case.classname == "vitest unhandled errors")),
+];
+
+/// A suite that is being read.
+pub(super) struct Suite<'a> {
+    pub number: u32,
+    pub name: String,
+    /// Its `tests` counter.
+    tests: Option<usize>,
+    /// The start of its start tag, as written.
+    tag: &'a str,
+    /// Whether it has a `go.version` property.
+    go: bool,
+}
+
+impl<'a> Suite<'a> {
+    pub fn new(number: u32, name: String, tests: Option<usize>, tag: &'a str) -> Self {
+        Self { number, name, tests, tag: &tag[..tag.floor_char_boundary(1024)], go: false }
+    }
+
+    /// Notes a property, by its name.
+    pub fn property(&mut self, name: &str) {
+        self.go |= name == "go.version";
+    }
+}
+
+/// A testcase that did not simply pass.
+pub(super) struct Seen<'a> {
+    pub classname: &'a str,
+    pub name: &'a str,
+    /// Its XML, as written.
+    pub source: &'a str,
+    pub suite: &'a Suite<'a>,
+}
+
+impl Seen<'_> {
+    /// Whether the runner's own part of the case, before any captured output, holds `text`.
+    fn says(&self, text: &str) -> bool {
+        let start = &self.source[..self.source.floor_char_boundary(4096)];
+        start.find(text).is_some_and(|at| !start[..at].contains("<system-"))
+    }
+}
+
+/// Applies the rows that look at one case.
+pub(super) fn judge_case(rules: &[Rule], case: &Seen<'_>, draft: &mut Draft, cases: &mut Cases<'_>) {
+    for rule in rules {
+        match (rule.habit, draft.outcome) {
+            (InventsFailure(matches), Outcome::Failed | Outcome::Errored)
+            | (InventsSkip(matches), Outcome::Skipped) => draft.invented |= matches(case),
+            (CannotStart(message), Outcome::Skipped) if case.says(&format!("message=\"{message}")) => {
+                draft.mark(Outcome::Errored);
+                draft.detail().skip_reason = None;
+                draft.add_failure(cases.failure(draft.at, Outcome::Errored, Words::message(message)));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Applies the rows that look at a whole suite.
+pub(super) fn close_suite(rules: &[Rule], mut suite: ClosedSuite<'_, '_>) {
+    for rule in rules {
+        if let Suites(apply) = rule.habit {
+            apply(&mut suite);
+        }
+    }
+}
+
+fn is_script(name: &str) -> bool {
+    name.rsplit_once('.')
+        .is_some_and(|(_, end)| matches!(end, "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx"))
+}
+
+/// `"before all" hook`, alone or followed by the hook's name, its test or its suite.
+fn is_mocha_hook(title: &str) -> bool {
+    ["\"before all\" hook", "\"after all\" hook", "\"before each\" hook", "\"after each\" hook"]
+        .iter()
+        .filter_map(|hook| title.strip_prefix(hook))
+        .any(|rest| rest.is_empty() || [": ", " for \"", " in \""].iter().any(|word| rest.starts_with(word)))
+}
+
+/// A class that failed or was skipped as a whole.
+fn is_surefire_class(case: &Seen<'_>) -> bool {
+    (case.name == case.classname || case.name.is_empty()) && case.suite.tag.contains("/surefire-test-report")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULES;
+    use crate::report::{ReadOptions, read_with};
+
+    #[test]
+    fn each_row_changes_how_its_fixture_reads() {
+        let options = ReadOptions { exit_status: Some(0), ..ReadOptions::default() };
+        for (index, rule) in RULES.iter().enumerate() {
+            let path = format!("{}/fixtures/{}", env!("CARGO_MANIFEST_DIR"), rule.fixture);
+            let bytes = fs_err::read(path).unwrap();
+            let others = [&RULES[..index], &RULES[index + 1..]].concat();
+            let [with, without] = [RULES, &others].map(|rules| read_with(&bytes, options, rules).unwrap());
+            assert_ne!(with, without, "{}", rule.fixture);
+        }
+    }
+}

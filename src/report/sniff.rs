@@ -1,0 +1,135 @@
+//! Tells from its start what a file is. Only what is certainly no report is called foreign.
+
+use std::path::Path;
+
+use super::decode::decode;
+use super::error::{ReadError, quote};
+use super::xml::{Element, Xml};
+use crate::model::Format;
+
+/// How much of a file's start [`sniff`] wants.
+pub const SNIFF_BYTES: usize = 4096;
+
+/// What the start of a file shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sniff {
+    /// It begins as a report.
+    Report(Format),
+    /// Nothing but white space, a declaration or comments, or too little to tell: `read` decides.
+    Empty,
+    /// It is no report.
+    Other,
+}
+
+/// Looks at the first [`SNIFF_BYTES`] of a file, or all of a shorter one.
+pub fn sniff(head: &[u8]) -> Sniff {
+    let is_whole = head.len() < SNIFF_BYTES;
+    let head = &head[..head.len().min(SNIFF_BYTES)];
+    if let Err(error) = refuse_binary(head) {
+        return if matches!(error, ReadError::Foreign { .. }) { Sniff::Other } else { Sniff::Empty };
+    }
+    let (text, _) = decode(head);
+    match open(&text) {
+        Ok(Opened::Xml(format, ..)) => Sniff::Report(format),
+        // Any amount of other output may come before TAP.
+        Err(ReadError::Foreign { .. }) if is_whole || is_markup(&text) => Sniff::Other,
+        Err(_) => Sniff::Empty,
+    }
+}
+
+/// Whether the name ends in `.xml`, `.trx` or `.tap`, in any case.
+pub fn has_report_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|found| ["xml", "trx", "tap"].iter().any(|e| found.eq_ignore_ascii_case(e)))
+}
+
+/// A report whose format is known.
+pub(super) enum Opened<'a> {
+    /// With the cursor just inside its root.
+    Xml(Format, Box<Xml<'a>>, Element<'a>),
+}
+
+/// Names the files that are not text.
+pub(super) fn refuse_binary(bytes: &[u8]) -> Result<(), ReadError> {
+    let what = match bytes {
+        [0x1f, 0x8b, ..] => "gzip",
+        [b'P', b'K', 3, 4, ..] => "a zip archive",
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => "Zstandard",
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => "xz",
+        [b'%', b'P', b'D', b'F', ..] => "PDF",
+        [3, 0, 8, 0, ..] => "Android's binary XML",
+        [0, 5, 0x16, 7, ..] => "an AppleDouble file",
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
+            return Err(ReadError::Encoding { encoding: "UTF-32".into() });
+        }
+        [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..] => {
+            return Err(ReadError::Encoding { encoding: "UTF-16 without a byte-order mark".into() });
+        }
+        _ => return Ok(()),
+    };
+    Err(foreign(what))
+}
+
+/// Finds the format of `text`.
+pub(super) fn open(text: &str) -> Result<Opened<'_>, ReadError> {
+    let start = content(text);
+    if start.is_empty() {
+        return Err(ReadError::Empty);
+    }
+    // A report behind a banner or a stray line of output is refused, but never passed over.
+    let holds_report = || {
+        ["<testsuites>", "<testsuites ", "<testsuite "].iter().any(|tag| {
+            text.lines().any(|line| line.starts_with(tag) || line.starts_with("<?xml") && line.contains(tag))
+        })
+    };
+    if !is_markup(text) && !holds_report() {
+        return Err(foreign(match start.as_bytes() {
+            _ if start.starts_with("version https://git-lfs") => "a Git LFS pointer",
+            _ if start.contains('\0') => "binary data",
+            [b'{' | b'[', ..] => "JSON",
+            _ => "plain text",
+        }));
+    }
+    let mut xml = Box::new(Xml::new(text));
+    let root = xml.root()?.ok_or(ReadError::Empty)?;
+    let format = match root.name {
+        "testsuites" | "testsuite" | "testcase" | "testrun" => Format::Junit,
+        other => return Err(foreign(&name_root(other))),
+    };
+    Ok(Opened::Xml(format, xml, root))
+}
+
+/// Without the white space, repeated byte-order marks and unwritten blocks at its start.
+fn content(text: &str) -> &str {
+    text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\0')
+}
+
+fn is_markup(text: &str) -> bool {
+    content(text).starts_with('<')
+}
+
+fn foreign(what: &str) -> ReadError {
+    ReadError::Foreign { what: what.into() }
+}
+
+fn name_root(root: &str) -> String {
+    let known = match root {
+        "coverage" => "a Cobertura or Clover coverage report",
+        "CoverageSession" => "an OpenCover coverage report",
+        "project" => "a Maven POM or an Ant build file",
+        "Project" => "an MSBuild project",
+        "html" | "HTML" => "HTML",
+        "svg" => "an SVG image",
+        "plist" => "a property list",
+        "checkstyle" => "a Checkstyle report",
+        "failsafe-summary" => "Maven Failsafe's summary",
+        "test-results" => "NUnit 2 XML",
+        "testng-results" => "TestNG's own XML",
+        "robot" => "Robot Framework's own XML",
+        "Catch" | "Catch2TestRun" => "Catch2's own XML",
+        "TestLog" => "Boost.Test's own XML",
+        "Site" => "CTest's dashboard XML",
+        "phpunit" => "PHPUnit's configuration or coverage",
+        _ => return format!("XML whose root is <{}>", quote(root)),
+    };
+    known.into()
+}
