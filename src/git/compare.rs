@@ -113,7 +113,7 @@ impl<'a> Comparison<'a> {
         let old: Listing = nodes(old.0, &old.1).collect::<Result<_>>()?;
         let new: Listing = nodes(new.0, &new.1).collect::<Result<_>>()?;
         for pair in old.into_iter().merge_join_by(new, order) {
-            let name = pair.clone().into_left().0;
+            let name = pair.into_left().0;
             let (old, new) = pair.map_any(|old| old.1, |new| new.1).left_and_right();
             with_name(path, name, |path| self.nodes(path, old, new))?;
         }

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::error::Context;
 use super::exclude::Patterns;
 use super::paths::{ancestors, join, text};
-use super::{Repo, Result};
+use super::{Error, Repo, Result};
 
 /// What is staged. In a sparse index, the files of a folder outside the cone are not listed.
 #[derive(Clone)]
@@ -45,7 +45,11 @@ impl Repo {
             .map(|bytes| Patterns::parse(&bytes));
         let case =
             if self.config_bool("core.ignoreCase") == Some(true) { Case::Fold } else { Case::Sensitive };
-        let loaded = Loaded { state: file.to("read the index")?.into(), stat, cone, case };
+        let state: State = file.to("read the index")?.into();
+        if !state.entries().is_sorted_by_key(|entry| entry.path(&state)) {
+            return Err(Error::other("read the index", "its entries are out of order"));
+        }
+        let loaded = Loaded { state, stat, cone, case };
         Ok(cached.insert(Index(Arc::new(loaded))).clone())
     }
 

@@ -16,7 +16,7 @@ use crate::model::SourceId;
 pub(super) type Memo = RwLock<HashMap<(u128, u128, ObjectId), ObjectId>>;
 
 /// Git's `core.maxTreeDepth` is higher, but no real tree comes near this, and it fits a thread's stack.
-const DEEPEST: usize = 512;
+const DEEPEST: usize = 256;
 
 impl Repo {
     /// The source id of a commit's `tree`. Each subtree is read once, however many commits hold it.

@@ -125,3 +125,22 @@ fn a_replace_ref_does_not_change_what_a_commit_holds() {
     assert_eq!(repo.commit(first).unwrap().unwrap().tree, tree);
     assert_eq!(repo.blob(blob, 100).unwrap(), b"a\n");
 }
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs root, to give a repository away"]
+fn another_user_s_repository_is_read_but_its_programs_are_not_run() {
+    let sandbox = Sandbox::with(&["a"]);
+    sandbox.run("config core.autocrlf true");
+    sandbox.write("a", "edited\r\n");
+    let source = sandbox.check("").source;
+    sandbox.git(&["config", "filter.own.clean", "touch ran; cat"]);
+    sandbox.write(".git/info/attributes", "* filter=own");
+    for entry in walkdir::WalkDir::new(&sandbox.root) {
+        std::os::unix::fs::lchown(entry.unwrap().path(), Some(54_321), None).unwrap();
+    }
+    // A machine may trust every folder through `safe.directory`.
+    let trusted = sandbox.attempt("rev-parse");
+    assert_eq!(sandbox.snapshot().source, source);
+    assert_eq!(sandbox.root.join("ran").exists(), trusted);
+}

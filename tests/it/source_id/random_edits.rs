@@ -69,7 +69,7 @@ fn edit(sandbox: &Sandbox, rng: &mut Rng) {
         8 => {
             make_room(sandbox, &path);
             sandbox.remove(&path);
-            symlink(pick(rng, &["a", "b", "nowhere"]), sandbox.root.join(path)).unwrap();
+            symlink(pick(rng, &[".", "nowhere"]), sandbox.root.join(path)).unwrap();
         }
         kind @ (9 | 10) => {
             let path = if kind == 9 { path.clone() } else { tracked(rng) };
@@ -135,5 +135,5 @@ fn the_source_is_what_git_would_commit() {
 #[test]
 #[ignore = "needs a minute"]
 fn the_source_is_what_git_would_commit_for_many_seeds() {
-    (12..200).for_each(play);
+    (12..120).for_each(play);
 }

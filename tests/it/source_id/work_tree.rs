@@ -257,3 +257,37 @@ fn differences_are_from_what_was_tested_not_from_its_base() {
         ["later", "undone"]
     );
 }
+
+#[test]
+fn a_damaged_index_is_an_error() {
+    let sandbox = Sandbox::with(&["first/a", "first/b", "second"]);
+    let good = std::fs::read(sandbox.root.join(".git/index")).unwrap();
+    let mut unsorted = good.clone();
+    unsorted[memchr::memmem::find(&good, b"first/a").unwrap()] = b'z';
+    for bytes in [&b""[..], b"not an index", &good[..100], &unsorted] {
+        sandbox.write(".git/index", bytes);
+        let error = sandbox.repo().snapshot(&options(&Exclude::default())).unwrap_err();
+        assert!(error.to_string().starts_with("cannot read the index"), "{error}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn folders_may_nest_up_to_the_limit() {
+    let sandbox = Sandbox::with(&[&format!("{}file", "d/".repeat(256))]);
+    sandbox.write(format!("{}new", "d/".repeat(256)), "");
+    assert_eq!(sandbox.check("").changed.len(), 1);
+    sandbox.write(format!("{}file", "d/".repeat(257)), "");
+    let error = sandbox.repo().snapshot(&options(&Exclude::default())).unwrap_err();
+    assert!(error.to_string().contains("256 deep"), "{error}");
+}
+
+#[test]
+fn a_new_folder_displaces_a_file_that_git_assumes_unchanged() {
+    let sandbox = Sandbox::with(&["a", "b"]);
+    sandbox.run("update-index --assume-unchanged a b");
+    sandbox.write("b", "overlooked");
+    sandbox.remove("a");
+    sandbox.write("a/inner", "");
+    assert_eq!(changed_paths(&sandbox.check("")), ["a", "a/inner"]);
+}

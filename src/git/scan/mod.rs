@@ -3,6 +3,8 @@
 //! A file is read only if its `stat` cannot vouch for its index entry, and a tree is hashed only if
 //! the index's cached id cannot stand for it. Ignored and excluded folders are never entered.
 
+mod children;
+
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -10,30 +12,26 @@ use std::time::SystemTime;
 
 use foldhash::HashSet;
 use gix::ObjectId;
-use gix::bstr::ByteSlice;
 use gix::index::Entry;
 use gix::index::entry::{Flags, Stage};
 use gix::index::extension::Tree as CachedTree;
 use gix::index::fs::Metadata;
 use gix::objs::Kind;
 use gix::objs::tree::EntryKind as Mode;
-use gix::utils::str::precompose_os_string;
 use rayon::prelude::*;
 use thread_local::ThreadLocal;
 
+use self::children::{Child, Role};
 use super::compare::Unwritten;
-use super::error::Context;
 use super::ignore::Ignores;
 use super::paths::{join, text};
 use super::source::check_depth;
 use super::trees::{Listing, Node, encode, order};
-use super::work_file::{WorkFiles, is_absent, staged};
+use super::work_file::{WorkFiles, staged};
 use super::{Error, Index, Repo, Result, SnapshotOptions};
 
 /// A folder is shared among threads from this much work on, counted in calls of `stat`.
 const WORTH_THREADS: usize = 400;
-/// Reading and hashing a small file, in the same unit.
-const COST_OF_A_NEW_FILE: usize = 10;
 
 /// What a scan learns beside the tree's id.
 #[derive(Default)]
@@ -83,22 +81,6 @@ struct Place<'a> {
     cached: Option<&'a CachedTree>,
 }
 
-/// A name in a folder.
-struct Child<'a> {
-    path: &'a [u8],
-    role: Role<'a>,
-}
-
-enum Role<'a> {
-    /// A file, link or submodule of the index, with its stages.
-    Tracked(&'a [Entry]),
-    /// A folder, with the index's entries below it.
-    Folder(&'a [Entry]),
-    Untracked {
-        is_dir: bool,
-    },
-}
-
 /// What became of a name.
 #[derive(Default)]
 struct Seen {
@@ -130,9 +112,17 @@ impl Scan<'_> {
         };
         let mut listing = Listing::with_capacity(seen.len());
         let mut newest = None;
-        for (child, seen) in children.iter().zip(seen) {
+        let mut added = HashSet::default();
+        // Untracked names come first. One that is added displaces an entry whose absence Git overlooks.
+        for (child, seen) in children.iter().zip(seen).rev() {
             let seen = seen?;
             as_staged &= seen.as_staged;
+            if added.contains(child.path) {
+                continue;
+            }
+            if seen.node.is_some() && matches!(child.role, Role::Untracked { .. }) {
+                added.insert(child.path);
+            }
             newest = newest.max(seen.written.map(|time| (time, child.path)));
             listing.extend(seen.node.map(|node| (&child.path[name_at..], node)));
         }
@@ -154,72 +144,6 @@ impl Scan<'_> {
             }
         };
         Ok(Seen { node: Some(Node::folder(id)), as_staged, written: None })
-    }
-
-    /// Groups a folder's `entries` by the name that starts at `name_at`.
-    fn tracked<'a>(&'a self, mut entries: &'a [Entry], name_at: usize) -> Vec<Child<'a>> {
-        let mut children = Vec::new();
-        while let Some(first) = entries.first() {
-            let path = self.index.path(first);
-            let slash = path[name_at..].find_byte(b'/').map(|slash| name_at + slash);
-            let count = match slash {
-                Some(slash) => {
-                    entries.partition_point(|entry| self.index.path(entry).starts_with(&path[..=slash]))
-                }
-                None => entries.iter().take_while(|entry| self.index.path(entry) == path).count(),
-            };
-            let (own, rest) = entries.split_at(count.max(1));
-            children.push(match slash {
-                Some(slash) => Child { path: &path[..slash], role: Role::Folder(own) },
-                None => Child { path, role: Role::Tracked(own) },
-            });
-            entries = rest;
-        }
-        children
-    }
-
-    /// The paths in `folder` that `git add -A` would consider adding, and whether each is a directory.
-    fn untracked(&self, folder: &[u8], tracked: &[Child]) -> Result<Vec<(Vec<u8>, bool)>> {
-        let action =
-            format_args!("list the folder {}", if folder.is_empty() { b"." } else { folder }.as_bstr());
-        let list = match std::fs::read_dir(self.repo.on_disk(folder)?) {
-            // Git too passes over a folder that it may not read.
-            Err(error) if is_absent(&error) || error.kind() == std::io::ErrorKind::PermissionDenied => {
-                return Ok(Vec::new());
-            }
-            list => list.to(action)?,
-        };
-        let folded: Vec<_> = match self.index.folds_case() {
-            true => tracked.iter().map(|child| child.path.to_ascii_lowercase()).collect(),
-            false => Vec::new(),
-        };
-        let keys = tracked
-            .iter()
-            .enumerate()
-            .map(|(at, child)| (folded.get(at).map_or(child.path, |path| path), child));
-        let known: HashSet<_> = keys.map(|(path, child)| (path, child.is_dir())).collect();
-        let mut others = Vec::new();
-        for entry in list {
-            let entry = entry.to(action)?;
-            let (name, kind) = (entry.file_name(), entry.file_type().to(action)?);
-            let name = if self.precompose { precompose_os_string(name.into()) } else { name.into() };
-            let (path, is_dir) = (join(folder, name.as_encoded_bytes()), kind.is_dir());
-            let is_known = match self.index.folds_case() {
-                true => known.contains(&(&path.to_ascii_lowercase()[..], is_dir)),
-                false => known.contains(&(&path[..], is_dir)),
-            };
-            if !is_known
-                && (is_dir || kind.is_file() || kind.is_symlink())
-                && !name.eq_ignore_ascii_case(".git")
-                && !self.not_source.contains(&path)
-                && !self.options.exclude.drops(&path, is_dir)
-                && !self.is_ignored(&path, is_dir)?
-            {
-                others.push((path, is_dir));
-            }
-        }
-        others.sort();
-        Ok(others)
     }
 
     fn child(&self, child: &Child, name: &[u8], place: Place) -> Result<Seen> {
@@ -332,11 +256,6 @@ impl Scan<'_> {
         Ok(Some(Node { mode: Mode::Commit, id }))
     }
 
-    fn is_ignored(&self, path: &[u8], is_dir: bool) -> Result<bool> {
-        let ignores = self.ignores.get_or_try(|| Ignores::new(self.repo, self.index).map(RefCell::new))?;
-        ignores.borrow_mut().matches(self.repo, path, is_dir)
-    }
-
     fn written(&self, stat: &Metadata) -> Option<SystemTime> {
         (self.options.times && self.options.untracked).then(|| stat.modified())?
     }
@@ -348,22 +267,5 @@ impl Scan<'_> {
 
     fn found(&self) -> MutexGuard<'_, Found> {
         self.found.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Child<'_> {
-    fn is_dir(&self) -> bool {
-        match self.role {
-            Role::Tracked(stages) => stages.iter().any(|entry| entry.mode.is_submodule()),
-            Role::Folder(_) => true,
-            Role::Untracked { is_dir } => is_dir,
-        }
-    }
-
-    fn cost(&self) -> usize {
-        match self.role {
-            Role::Tracked(entries) | Role::Folder(entries) => entries.len(),
-            Role::Untracked { .. } => COST_OF_A_NEW_FILE,
-        }
     }
 }
