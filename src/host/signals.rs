@@ -132,13 +132,14 @@ mod tests {
 
     /// Signals act on a whole process, so each case starts this test program again, to be that process.
     /// It runs `script`, prints how that ended, and then sends itself SIGHUP.
-    fn in_own_process(test: &str, shell_setup: &str, script: &str) -> Output {
+    fn in_own_process(test: &str, launcher: &str, script: &str) -> Output {
         if std::env::var_os("TESTLEDGER_TEST_SIGNALS").is_some() {
             println!("{:?}", run(Command::new("sh").args(["-c", script])).unwrap());
             signal_hook::low_level::raise(SIGHUP).unwrap();
             std::process::exit(0);
         }
-        let start = format!("{shell_setup} exec \"$0\" --nocapture --exact host::signals::tests::{test}");
+        let start =
+            format!("{launcher} \"$0\" --nocapture --include-ignored --exact host::signals::tests::{test}");
         let mut command = Command::new("sh");
         command.args(["-c", &start]).arg(std::env::current_exe().unwrap());
         command.env("TESTLEDGER_TEST_SIGNALS", "1").output().unwrap()
@@ -151,13 +152,13 @@ mod tests {
     #[test]
     fn a_signal_reaches_the_child_which_may_finish() {
         let script = "trap 'exit 7' TERM; kill -TERM $PPID; for _ in $(seq 600); do sleep 0.1; done";
-        let output = in_own_process("a_signal_reaches_the_child_which_may_finish", "", script);
+        let output = in_own_process("a_signal_reaches_the_child_which_may_finish", "exec", script);
         assert!(printed(&output, Ended { status: 7, signal: Some(SIGTERM) }), "{output:?}");
     }
 
     #[test]
     fn afterwards_a_signal_acts_as_before() {
-        let output = in_own_process("afterwards_a_signal_acts_as_before", "", "kill -KILL $$");
+        let output = in_own_process("afterwards_a_signal_acts_as_before", "exec", "kill -KILL $$");
         assert!(printed(&output, Ended { status: 137, signal: Some(9) }), "{output:?}");
         let by_default = Command::new("sh").args(["-c", "kill -HUP $$"]).status().unwrap();
         assert_eq!(output.status, by_default);
@@ -166,8 +167,35 @@ mod tests {
     #[test]
     #[cfg(target_os = "linux")]
     fn an_ignored_signal_stays_ignored() {
-        let output = in_own_process("an_ignored_signal_stays_ignored", "trap '' HUP;", "kill -HUP $PPID $$");
+        let output =
+            in_own_process("an_ignored_signal_stays_ignored", "trap '' HUP; exec", "kill -HUP $PPID $$");
         assert!(printed(&output, Ended { status: 0, signal: None }), "{output:?}");
         assert!(output.status.success());
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    #[ignore = "needs python3"]
+    fn ctrl_c_reaches_the_child_once() {
+        // A test that was started in the background would inherit an ignored SIGINT.
+        let terminal = r#"exec env --default-signal=INT python3 -c '
+import os, pty, sys
+def read(fd: int) -> bytes:
+    text = os.read(fd, 4096)
+    if b"ready" in text:
+        os.write(fd, bytes([3]))
+    return text
+pty.spawn(sys.argv[1:], read)'"#;
+        // Signals are passed on in order, so a second SIGINT would arrive before this SIGTERM.
+        let script = r#"exec python3 -c '
+import os, signal
+wanted = {signal.SIGINT, signal.SIGTERM}
+signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+os.write(1, b"ready")
+signal.sigwait(wanted)
+os.kill(os.getppid(), signal.SIGTERM)
+os._exit(signal.sigwait(wanted))'"#;
+        let output = in_own_process("ctrl_c_reaches_the_child_once", terminal, script);
+        assert!(printed(&output, Ended { status: SIGTERM, signal: Some(SIGINT) }), "{output:?}");
     }
 }

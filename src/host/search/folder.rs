@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 
 use super::{SearchHints, Started, plain_names};
+use crate::report::has_report_extension;
 
 /// What it costs to open a folder, in entries listed.
 const OPEN_WORK: usize = 24;
 /// What it costs to ask for a file's time, or to put a folder in line.
-const ENTRY_WORK: usize = 6;
+const ENTRY_WORK: usize = 10;
 
 pub(super) fn is_off_limits(name: &OsStr) -> bool {
     name == ".git" || name == ".testledger"
@@ -156,9 +157,4 @@ impl Folder {
 fn is_out_of_reach(error: &io::Error) -> bool {
     use ErrorKind::{InvalidFilename, NotADirectory, NotFound, PermissionDenied};
     matches!(error.kind(), NotFound | NotADirectory | PermissionDenied | InvalidFilename)
-}
-
-fn has_report_extension(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|found| ["xml", "trx", "tap"].iter().any(|known| found.eq_ignore_ascii_case(known)))
 }

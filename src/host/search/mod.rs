@@ -12,7 +12,8 @@ mod folder;
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashSet;
@@ -21,6 +22,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Started;
+use crate::report::{SNIFF_BYTES, Sniff, sniff};
 use folder::{Folder, Listing, Scope};
 
 /// The work spent beyond the known folders, in entries listed.
@@ -86,7 +88,9 @@ pub fn find_fresh(root: &Path, started: &Started, hints: &mut SearchHints) -> io
 
 /// A fresh coverage file must not end the search for a report.
 fn is_report(path: &Path) -> bool {
-    !path.ends_with("coverage.xml")
+    let mut head = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(SNIFF_BYTES as u64).read_to_end(&mut head));
+    read.is_ok() && matches!(sniff(&head), Sniff::Report(_))
 }
 
 struct Search<'a> {

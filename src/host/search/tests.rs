@@ -21,10 +21,10 @@ impl Project {
         fs::write(path, text).unwrap();
     }
 
-    /// Folders enough to use up the budget twice.
+    /// Folders enough to use up the budget.
     fn add_bulk(&self, folder: &str) {
         for package in 0..60 {
-            for part in 0..50 {
+            for part in 0..25 {
                 fs::create_dir_all(self.root.path().join(format!("{folder}/p{package}/d{part}"))).unwrap();
             }
         }
