@@ -17,6 +17,9 @@ use itertools::Itertools;
 
 use crate::model::{Invalid, TestId};
 
+/// The longest selection. Linux takes 128 KiB in one argument, and Windows 32 KiB in a whole command.
+const MAX_BYTES: usize = if cfg!(windows) { 30_000 } else { 120_000 };
+
 /// A test runner that can be told which tests to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Runner {
@@ -73,7 +76,8 @@ impl Runner {
 
     /// The arguments to append to the runner's usual command, which will run in `dir`.
     ///
-    /// There are none if it takes the whole suite to run these tests, as after a failed import.
+    /// There are none if it takes the whole suite to run these tests, as after a failed import, or if
+    /// they would be too long for a command line.
     ///
     /// # Errors
     /// If `tests` is empty, or pytest's files are not found.
@@ -92,7 +96,9 @@ impl Runner {
             Self::Maven => jvm::maven(&tests, dir),
             Self::Gradle => jvm::gradle(&tests, dir),
         };
-        Ok(narrowed.unwrap_or_default())
+        let fits =
+            |arguments: &Vec<String>| arguments.iter().map(|word| word.len() + 3).sum::<usize>() <= MAX_BYTES;
+        Ok(narrowed.filter(fits).unwrap_or_default())
     }
 }
 
@@ -136,6 +142,14 @@ impl Checkout {
             .entries
             .iter()
             .filter_map(|entry| name.match_indices(entry).map(|(at, _)| at).find(starts_word));
-        paths.chain(["***", "#x", "\u{fffd}"].into_iter().filter_map(|mark| name.find(mark))).min()
+        // The checkout's own path becomes a lone dot.
+        let is_edge = |next: Option<char>| next.is_none_or(|next| " _-[](),='\"".contains(next));
+        let alone =
+            |&at: &usize| is_edge(name[..at].chars().next_back()) && is_edge(name[at + 1..].chars().next());
+        let root = name.match_indices('.').map(|(at, _)| at).find(alone);
+        paths
+            .chain(root)
+            .chain(["***", "#x", "\u{fffd}"].into_iter().filter_map(|mark| name.find(mark)))
+            .min()
     }
 }

@@ -1,9 +1,11 @@
 //! The runners that select by an expression over names. `None` stands for the whole suite.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use foldhash::HashSet;
 use itertools::Itertools;
+use regex::Regex;
 
 use super::Checkout;
 use crate::model::TestId;
@@ -58,9 +60,29 @@ pub(super) fn vitest(tests: &[&TestId], dir: &Path, checkout: &Checkout) -> Opti
     }
     // A file that failed to load is reported as a test of its own name.
     if !tests.iter().any(|test| test.name() == test.classname()) {
-        arguments.push(name_pattern(tests.iter().map(|test| titles_pattern(test.name(), checkout))));
+        let titles = tests.chunk_by(|a, b| a.classname() == b.classname()).flat_map(|tests| {
+            let file = Some(dir.join(tests[0].classname())).filter(|file| file.is_file());
+            let source = file.and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
+            let groups = group_titles(&source);
+            let pattern = |test: &&TestId| {
+                // A group whose hook failed is reported as a test too, and stands for all of its own.
+                let is_group = test.name().rsplit(" > ").next().is_some_and(|title| groups.contains(title));
+                titles_pattern(test.name(), checkout) + if is_group { r"(?:\s[^]*)?" } else { "" }
+            };
+            tests.iter().map(pattern).collect_vec()
+        });
+        arguments.push(name_pattern(titles));
     }
     Some(arguments)
+}
+
+/// The titles that a file gives literally to `describe` or `suite`.
+fn group_titles(source: &str) -> HashSet<&str> {
+    static CALL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"\b(?:describe|suite)[\w.]*\(\s*(?:"([^"]*)"|'([^']*)'|`([^`]*)`)"#)
+            .expect("the pattern is valid")
+    });
+    CALL.captures_iter(source).map(|call| call.extract::<1>().1[0]).collect()
 }
 
 fn name_pattern(titles: impl Iterator<Item = String>) -> String {
@@ -110,6 +132,5 @@ pub(super) fn go(tests: &[&TestId], checkout: &Checkout) -> Option<Vec<String>> 
             .map(|level| format!("^{}$", regex::escape(level)))
             .join("/")
     });
-    // Go takes the first alternative that fits, so a wider one must come first.
     Some(vec![format!("-run={}", patterns.sorted().dedup().join("|")), "-count=1".into()])
 }
