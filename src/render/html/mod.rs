@@ -1,1 +1,136 @@
-//! One self-contained page.
+//! Results as one HTML file, with no script and no network.
+//!
+//! Whatever a template prints goes through `Escaper`, and the page's Content-Security-Policy forbids
+//! scripts and requests besides. A page is bounded: what it leaves out is counted, beside the command
+//! that shows it. The same result always gives the same bytes.
+
+mod chart;
+mod grid;
+mod listing;
+pub(super) mod outline;
+
+use std::fmt;
+use std::io::{self, Write};
+
+use askama::Template;
+
+use self::chart::{Chart, segments};
+use self::grid::Grid;
+use self::listing::Listing;
+use self::outline::{Outline, Tone};
+use super::words::{self, number, plural};
+use crate::judge::{Comparison, FlakyRanking, Judgement, LogEntry, Repetition};
+use crate::model::StoredReport;
+
+/// How many bytes of original reports are worth loading for one page.
+pub const REPORT_BUDGET: u64 = 2 << 20;
+/// The most original reports that a page names.
+const REPORTS: usize = 2000;
+/// How many rows of a section start with their texts open.
+const OPEN_ROWS: usize = 3;
+
+/// A report as the runner wrote it, but for masking.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OriginalReport {
+    /// Its digest, size and path.
+    pub report: StoredReport,
+    /// `None` if it is past the [budget](REPORT_BUDGET).
+    pub text: Option<String>,
+}
+
+/// The gate and why, missing evidence, failures, the slowest tests, then every test and report.
+/// The judgement must list all its tests.
+pub fn judgement(out: &mut dyn Write, judgement: &Judgement, reports: &[OriginalReport]) -> io::Result<()> {
+    let outline = Outline::judgement(judgement, None).with_timings(judgement);
+    Page { listing: Listing::new(judgement), reports, ..Page::new(outline, "test") }.write(out)
+}
+
+/// What changed between two targets.
+pub fn comparison(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
+    Page::new(Outline::comparison(comparison), "change").write(out)
+}
+
+/// Trends, a grid of tests by commits, and the commits, which are given newest first. Each must
+/// list the tests that did not pass.
+pub fn log(out: &mut dyn Write, entries: &[LogEntry]) -> io::Result<()> {
+    let page = Page::new(Outline::log(entries), "commit");
+    Page { charts: Chart::trends(entries), grid: Grid::of_log(entries), ..page }.write(out)
+}
+
+/// The flaky tests of a range of commits.
+pub fn flaky_ranking(out: &mut dyn Write, ranking: &FlakyRanking) -> io::Result<()> {
+    Page { grid: Grid::of_ranking(ranking), ..Page::new(Outline::flaky_ranking(ranking), "test") }.write(out)
+}
+
+/// What repeated runs of one source observed.
+pub fn repetition(out: &mut dyn Write, repetition: &Repetition) -> io::Result<()> {
+    Page::new(Outline::repetition(repetition), "test").write(out)
+}
+
+#[derive(Template)]
+#[template(path = "page.html", config = "src/render/html/askama.toml")]
+struct Page<'a> {
+    outline: Outline,
+    /// What the outline's shares count.
+    unit: &'static str,
+    charts: Vec<Chart>,
+    grid: Option<Grid>,
+    listing: Option<Listing<'a>>,
+    reports: &'a [OriginalReport],
+}
+
+impl Page<'_> {
+    fn new(outline: Outline, unit: &'static str) -> Self {
+        Self { outline, unit, charts: Vec::new(), grid: None, listing: None, reports: &[] }
+    }
+
+    fn total(&self) -> u64 {
+        self.outline.shares.iter().map(|share| share.count).sum()
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut buffered = io::BufWriter::with_capacity(1 << 16, out);
+        self.write_into(&mut buffered)?;
+        buffered.write_all(b"\n")?;
+        buffered.flush()
+    }
+}
+
+impl Tone {
+    /// Its class in the style sheet.
+    fn class(self) -> &'static str {
+        match self {
+            Self::Good => "good",
+            Self::Bad => "bad",
+            Self::Broken => "broken",
+            Self::Lacking => "lacking",
+            Self::Unsteady => "unsteady",
+            Self::Quiet => "quiet",
+            Self::Plain => "plain",
+        }
+    }
+}
+
+/// Keeps text as text, both in a page and on a terminal that the page is printed to.
+#[derive(Clone, Copy)]
+struct Escaper;
+
+impl askama::filters::Escaper for Escaper {
+    fn write_escaped_str<W: fmt::Write>(&self, out: W, text: &str) -> fmt::Result {
+        askama::filters::Html.write_escaped_str(out, &safe_lines(text))
+    }
+}
+
+/// As [`words::Safe`], but line breaks and tabs stay. The result is also valid in XML.
+pub(super) fn safe_lines(text: &str) -> std::borrow::Cow<'_, str> {
+    let escaped =
+        |c: char| (words::is_unsafe(c) && !matches!(c, '\n' | '\t')) || matches!(c, '\u{fffe}' | '\u{ffff}');
+    if !text.contains(escaped) {
+        return text.into();
+    }
+    let mut safe = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if escaped(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+    }
+    safe.into()
+}

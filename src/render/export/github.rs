@@ -1,0 +1,88 @@
+//! Annotations for GitHub Actions, as workflow commands.
+//!
+//! Every line written is one command, and text is escaped so that it cannot begin another.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+
+use super::entries::{Entry, entries, trace};
+use super::location::{Locate, location};
+use crate::judge::{Judgement, Verdict};
+use crate::model::Gate;
+use crate::render::html::outline::gate;
+use crate::render::html::safe_lines;
+use crate::render::words::{self, Safe};
+
+/// GitHub shows so many errors of a step, and so many warnings, and drops the rest without a word.
+const PER_LEVEL: usize = 10;
+/// GitHub keeps 4,096 characters of a message.
+const MESSAGE_CHARS: usize = 4000;
+const TITLE_CHARS: usize = 250;
+
+/// The gate, then errors for problems, failures and missing tests, then warnings for recoveries, as
+/// many as GitHub shows. The gate's annotation counts the others.
+///
+/// `locate` turns a path as a report spells it into a path in the repository, if there is one.
+pub fn github(
+    out: &mut dyn Write,
+    judgement: &Judgement,
+    locate: &dyn Fn(&str) -> Option<String>,
+) -> io::Result<()> {
+    let entries = entries(judgement);
+    // The lines of a stale run are those of other files. An environment without a run has its problem.
+    let stale = judgement.context.stale.is_some();
+    let unrun = judgement.environments.iter().filter(|it| it.run.is_none() && !it.through_others);
+    let unrun = unrun.map(|it| &it.environment).collect_vec();
+    let wrong = entries.iter().filter(|entry| entry.is_wrong());
+    let problems = wrong.clone().filter(|entry| entry.word == "problem");
+    let (missing, failing): (Vec<_>, Vec<_>) = wrong
+        .filter(|entry| entry.test.is_some_and(|test| !stale && !unrun.contains(&&test.environment)))
+        .partition(|entry| entry.test.is_some_and(|test| test.verdict == Verdict::Missing));
+    let errors = problems.interleave(failing).chain(missing).collect_vec();
+    let warnings = entries.iter().filter(|entry| entry.is_flaky()).collect_vec();
+
+    let mut summary = vec![words::why(judgement)];
+    summary.extend(words::remarks(judgement));
+    let left_out = errors.len().saturating_sub(PER_LEVEL - 1) + warnings.len().saturating_sub(PER_LEVEL);
+    if left_out > 0 {
+        let all = words::show_command(judgement, &["--all"]);
+        summary.push(format!("{} more are not annotated: {all}", words::number(left_out)));
+    }
+    let step = words::next_step(judgement);
+    summary.extend(step.map(|it| ["next".into(), it.advice].into_iter().chain(it.command).join(": ")));
+    let level = if gate(judgement) == Gate::Pass { "notice" } else { "error" };
+    command(out, level, None, &format!("testledger: {}", gate(judgement)), &summary.join("\n"))?;
+
+    errors.iter().take(PER_LEVEL - 1).try_for_each(|entry| annotate(out, "error", entry, locate))?;
+    warnings.iter().take(PER_LEVEL).try_for_each(|entry| annotate(out, "warning", entry, locate))
+}
+
+fn annotate(out: &mut dyn Write, level: &str, entry: &Entry<'_>, locate: Locate<'_>) -> io::Result<()> {
+    let message = match entry.earlier.last().filter(|_| entry.is_flaky()) {
+        Some(failure) => format!("passed only on retry\n{}", trace(failure)),
+        None if entry.is_flaky() => "passed only on retry".into(),
+        None if entry.trace.starts_with(&entry.message) => entry.trace.clone(),
+        None => format!("{}\n{}", entry.message, entry.trace),
+    };
+    let name = if entry.test.is_some() { entry.full_name() } else { "testledger".into() };
+    command(out, level, location(entry, locate), &format!("{name}: {}", entry.word), message.trim_end())
+}
+
+fn command(
+    out: &mut dyn Write,
+    level: &str,
+    place: Option<(String, Option<u32>)>,
+    title: &str,
+    message: &str,
+) -> io::Result<()> {
+    let data = |text: &str| text.replace('%', "%25").replace('\n', "%0A");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    write!(out, "::{level} ")?;
+    if let Some((file, line)) = place {
+        write!(out, "file={},line={},", property(&Safe(file).to_string()), line.unwrap_or(1).max(1))?;
+    }
+    let (title, message) = (Safe(title).to_string(), safe_lines(message));
+    let (title, message) = (words::clip(&title, TITLE_CHARS), words::clip(&message, MESSAGE_CHARS));
+    writeln!(out, "title={}::{}", property(&title), data(&message))
+}

@@ -1,0 +1,91 @@
+//! Tests by commits. A cell claims only what is known: a test that a commit does not list is not
+//! drawn as a pass, since it may not have existed.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::outline::{Mark, Tone, line};
+use crate::judge::{FlakyRanking, LogEntry, Verdict};
+use crate::render::words;
+
+/// The most commits, the newest, and the most tests, the most troubled.
+const COLUMNS: usize = 60;
+const ROWS: usize = 100;
+
+const UNLISTED: Mark = Mark::new(Tone::Plain, "passed, or did not exist yet");
+const UNKNOWN: Mark = Mark::new(Tone::Quiet, "no evidence");
+const MIXED: Mark = Mark::new(Tone::Bad, "both failed and passed");
+const UNMIXED: Mark = Mark::new(Tone::Plain, "did not do both");
+
+pub(super) struct Grid {
+    /// Oldest first.
+    pub commits: Vec<String>,
+    /// Each test's name, and a mark for each commit.
+    pub rows: Vec<(String, Vec<Mark>)>,
+    pub more_commits: usize,
+    pub more_tests: usize,
+    pub shows_all: &'static str,
+}
+
+impl Grid {
+    pub fn of_log(entries: &[LogEntry]) -> Option<Self> {
+        let drawn = entries.iter().take(COLUMNS).rev().collect_vec();
+        let mut tests: BTreeMap<_, Vec<(usize, Verdict)>> = BTreeMap::new();
+        for (column, entry) in drawn.iter().enumerate() {
+            for test in entry.tests.iter().flatten() {
+                tests.entry(test.result.key()).or_default().push((column, test.result.verdict));
+            }
+        }
+        let blank = drawn.iter().map(|it| match (&it.gate, &it.tests, &it.error) {
+            (Some(_), Some(_), None) => UNLISTED,
+            _ => UNKNOWN,
+        });
+        // A dead shard makes thousands of tests missing at once; those that failed say more.
+        let trouble = |seen: &[(usize, Verdict)]| {
+            let troubled = seen.iter().filter(|(_, verdict)| *verdict > Verdict::Passed);
+            let failed = troubled.clone().filter(|(_, verdict)| *verdict != Verdict::Missing);
+            Reverse((failed.count(), troubled.count()))
+        };
+        let rows = tests.iter().sorted_by_cached_key(|(_, seen)| trouble(seen)).take(ROWS);
+        let rows = rows.map(|((environment, id), seen)| {
+            let mut cells = blank.clone().collect_vec();
+            seen.iter().for_each(|(column, verdict)| cells[*column] = (*verdict).into());
+            (line(words::test_name(environment, id)), cells)
+        });
+        (!tests.is_empty()).then(|| Self {
+            commits: drawn.iter().map(|entry| entry.commit.short().into()).collect(),
+            rows: rows.collect(),
+            more_commits: entries.len() - drawn.len(),
+            more_tests: tests.len().saturating_sub(ROWS),
+            shows_all: "testledger log --test PATTERN",
+        })
+    }
+
+    pub fn of_ranking(ranking: &FlakyRanking) -> Option<Self> {
+        let drawn = ranking.commits.iter().take(COLUMNS).rev();
+        let rows = ranking.tests.iter().take(ROWS).map(|test| {
+            let cells =
+                drawn.clone().map(|commit| if test.commits.contains(commit) { MIXED } else { UNMIXED });
+            (line(words::test_name(&test.environment, &test.id)), cells.collect())
+        });
+        (!ranking.tests.is_empty()).then(|| Self {
+            commits: drawn.clone().map(|commit| commit.short().into()).collect(),
+            rows: rows.collect(),
+            more_commits: ranking.commits.len().saturating_sub(COLUMNS),
+            more_tests: ranking.tests.len().saturating_sub(ROWS),
+            shows_all: "testledger flaky --history RANGE --format json",
+        })
+    }
+
+    /// The marks that occur.
+    pub fn legend(&self) -> Vec<Mark> {
+        self.rows.iter().flat_map(|(_, cells)| cells).unique_by(|mark| mark.word).copied().collect()
+    }
+
+    /// The id of the drawing for a cell.
+    pub fn symbol(mark: &Mark) -> &'static str {
+        if *mark == UNKNOWN { "unknown" } else { mark.tone.class() }
+    }
+}

@@ -1,0 +1,86 @@
+//! Every test, by class: the full plan, and what ran beside it.
+
+use itertools::Itertools;
+
+use super::outline::{Mark, Share, line};
+use crate::judge::{Judgement, TestResult};
+use crate::render::words;
+
+/// The most tests that are listed, and the most groups that they are folded into.
+const TESTS: usize = 100_000;
+const GROUPS: usize = 2000;
+
+pub(super) struct Listing<'a> {
+    judgement: &'a Judgement,
+    pub groups: Vec<Group<'a>>,
+    pub total: usize,
+    pub left_out: usize,
+    pub shows_all: String,
+}
+
+/// Neighbouring tests: those of one class, or of several if there are too many classes.
+pub(super) struct Group<'a> {
+    pub title: String,
+    pub tests: &'a [TestResult],
+    pub counts: String,
+    pub shares: Vec<Share>,
+    one_class: bool,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(judgement: &'a Judgement) -> Option<Self> {
+        let total = judgement.tests.len();
+        let mut rest = &judgement.tests[..total.min(TESTS)];
+        let classes: Vec<usize> = rest.chunk_by(same_class).map(<[_]>::len).collect();
+        let groups = classes.chunks(classes.len().div_ceil(GROUPS).max(1));
+        let groups = groups.filter_map(|sizes| Group::new(judgement, rest.split_off(..sizes.iter().sum())?));
+        (total > 0).then(|| Self {
+            judgement,
+            groups: groups.collect(),
+            total,
+            left_out: total.saturating_sub(TESTS),
+            shows_all: words::show_command(judgement, &["--all"]),
+        })
+    }
+
+    pub fn mark(&self, test: &TestResult) -> Mark {
+        Mark::within(self.judgement, test.verdict)
+    }
+}
+
+fn same_class(a: &TestResult, b: &TestResult) -> bool {
+    a.environment == b.environment && a.id.same_class(&b.id)
+}
+
+impl<'a> Group<'a> {
+    fn new(judgement: &Judgement, tests: &'a [TestResult]) -> Option<Self> {
+        let (first, last) = (tests.first()?, tests.last()?);
+        let class = |test: &TestResult| {
+            let name = Some(test.id.classname()).filter(|name| !name.is_empty());
+            line(words::in_environment(Some(&test.environment), name.unwrap_or("(no class)")))
+        };
+        let one_class = same_class(first, last);
+        let verdicts = tests.iter().map(|test| test.verdict).sorted().rev().dedup_with_count();
+        let shares: Vec<_> = verdicts
+            .map(|(count, verdict)| Share { mark: Mark::within(judgement, verdict), count: count as u64 })
+            .collect();
+        Some(Self {
+            title: if one_class { class(first) } else { format!("{} … {}", class(first), class(last)) },
+            tests,
+            counts: shares
+                .iter()
+                .map(|it| format!("{} {}", words::number(it.count), it.mark.word))
+                .join(", "),
+            shares,
+            one_class,
+        })
+    }
+
+    pub fn name(&self, test: &TestResult) -> String {
+        if self.one_class {
+            line(test.id.name())
+        } else {
+            line(words::test_name(&test.environment, &test.id))
+        }
+    }
+}

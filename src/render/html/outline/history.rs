@@ -1,0 +1,134 @@
+//! `log` and `flaky`.
+
+use itertools::Itertools;
+
+use super::{Mark, Outline, Row, Section, Share, Tone};
+use crate::judge::{FlakyRanking, LogEntry, RepeatedTest, Repetition, RepetitionKind, Verdict};
+use crate::model::Gate;
+use crate::render::words::{self, number, plural};
+
+const MIXED: Mark = Mark::new(Tone::Bad, "mixed");
+
+impl Mark {
+    /// A commit's gate.
+    pub fn of_commit(entry: &LogEntry) -> Self {
+        entry.gate.map_or(Self::new(Tone::Quiet, "no evidence"), Self::from)
+    }
+}
+
+impl Outline {
+    /// It leads with the newest commit's gate, whatever the older ones had.
+    pub fn log(entries: &[LogEntry]) -> Self {
+        let mark = entries.first().map_or(Mark::new(Tone::Quiet, "no commits"), Mark::of_commit);
+        let why = entries.first().map(|newest| match newest.gate {
+            Some(_) => format!("the newest commit: {}", commit_facts(newest)),
+            None => "no run is recorded for the newest commit".into(),
+        });
+        let gates = entries.iter().sorted_by_key(|entry| std::cmp::Reverse(entry.gate)).map(Mark::of_commit);
+        let commits = Section::new("Commits", "testledger log", entries, |entry| Row {
+            shares: Share::of(&entry.counts, Mark::from),
+            headline: super::line(format_args!(
+                "{}  {}",
+                entry.commit.short(),
+                entry.at.strftime("%F %R UTC")
+            )),
+            ..Row::sentence(Mark::of_commit(entry), &entry.subject, commit_facts(entry))
+        });
+        let ends = [("from", entries.last()), ("to", entries.first())];
+        Self {
+            shares: gates
+                .dedup_with_count()
+                .map(|(count, mark)| Share { mark, count: count as u64 })
+                .collect(),
+            facts: ends.into_iter().filter_map(|(end, it)| Some((end, it?.commit.short().into()))).collect(),
+            sections: vec![commits],
+            ..Self::new("Test history", plural(entries.len(), "commit"), mark, why.unwrap_or_default())
+        }
+    }
+
+    pub fn flaky_ranking(ranking: &FlakyRanking) -> Self {
+        let tested = ranking.commits.len() as u64;
+        let sources = plural(tested, "tested source");
+        let why = match ranking.gate {
+            Gate::Incomplete => "no commit of the range has evidence".into(),
+            _ => {
+                format!("{} both failed and passed on one of {sources}", plural(ranking.tests.len(), "test"))
+            }
+        };
+        let all = "testledger flaky --history RANGE --all";
+        let tests = Section::new("The flakiest first", all, &ranking.tests, |test| {
+            let last = test.commits.first().map(|it| format!(", last at {}", it.short())).unwrap_or_default();
+            let note =
+                format_args!("on {} of {}{last}", number(test.mixed_sources), plural(tested, "source"));
+            let steady =
+                Share { mark: Mark::new(Tone::Quiet, ""), count: tested.saturating_sub(test.mixed_sources) };
+            Row {
+                shares: vec![Share { mark: MIXED, count: test.mixed_sources }, steady],
+                ..Row::new(MIXED, words::test_name(&test.environment, &test.id), note)
+            }
+        });
+        Self { sections: vec![tests], ..Self::new("Flaky tests", sources, ranking.gate.into(), why) }
+    }
+
+    pub fn repetition(repetition: &Repetition) -> Self {
+        let all = "testledger flaky --all";
+        let kinds = [
+            (RepetitionKind::MixedOutcomes, "Both failed and passed", MIXED),
+            (RepetitionKind::FailureObserved, "Only failed", Mark::new(Tone::Broken, "fails")),
+            (RepetitionKind::NoObservations, "Never seen", Mark::new(Tone::Lacking, "unseen")),
+            (RepetitionKind::PassObserved, "Only passed", Mark::new(Tone::Good, "passes")),
+            (RepetitionKind::SkipsOnly, "Only skipped", Mark::new(Tone::Quiet, "skips")),
+        ];
+        let mut sections = vec![Section::new("Missing evidence", all, &repetition.problems, Row::problem)];
+        let (mut shares, mut counts) = (Vec::new(), Vec::new());
+        for (kind, title, mark) in kinds {
+            let tests = repetition.tests.iter().filter(|test| test.kind == kind);
+            let section = Section::new(title, all, tests, |test| repeated_row(test, mark));
+            if section.total > 0 {
+                shares.push(Share { mark, count: section.total as u64 });
+                counts.push(format!("{} {}", number(section.total), title.to_lowercase()));
+            }
+            sections.push(Section { folded: matches!(mark.tone, Tone::Good | Tone::Quiet), ..section });
+        }
+        let runs = plural(repetition.runs, "run");
+        let counts = if counts.is_empty() { "no tests".into() } else { counts.join(", ") };
+        Self {
+            shares,
+            facts: vec![("source", repetition.source.short().into())],
+            sections,
+            ..Self::new("Repeated runs", &runs, repetition.gate.into(), format!("in {runs}, {counts}"))
+        }
+    }
+}
+
+fn commit_facts(entry: &LogEntry) -> String {
+    let counts = entry.error.clone().or_else(|| entry.gate.map(|_| words::counts(&entry.counts)));
+    let changes = entry.changes.iter().flat_map(|it| {
+        [(it.regressed, "regressed"), (it.improved, "improved"), (it.added, "added"), (it.removed, "removed")]
+    });
+    let changes =
+        changes.filter(|(count, _)| *count > 0).map(|(count, what)| format!("{} {what}", number(count)));
+    let changes = Some(changes.collect_vec().join(", ")).filter(|changes| !changes.is_empty());
+    let borrowed = entry.borrowed_from.as_ref().map(|commit| format!("borrowed from {}", commit.short()));
+    [counts, changes, borrowed].into_iter().flatten().join("; ")
+}
+
+fn repeated_row(test: &RepeatedTest, mark: Mark) -> Row {
+    let (runs, attempts) = (test.runs, test.attempts);
+    let note = format_args!(
+        "failed in {} of {} and {} of {}",
+        runs.failed,
+        plural(runs.total, "run"),
+        attempts.failed,
+        plural(attempts.total, "attempt")
+    );
+    let shares = [
+        (Verdict::Failed, attempts.failed),
+        (Verdict::Passed, attempts.passed),
+        (Verdict::Skipped, attempts.skipped),
+    ];
+    Row {
+        shares: shares.map(|(verdict, count)| Share { mark: verdict.into(), count }).into(),
+        ..Row::new(mark, words::test_name(&test.environment, &test.id), note)
+    }
+}

@@ -1,0 +1,79 @@
+//! `plan review`: what asks less, then renames, then what asks more.
+
+use itertools::Itertools;
+
+use super::{Mark, Outline, Row, Section, Tone};
+use crate::judge::{PlanChange, PlanChangeKind, PlanReview};
+use crate::render::words::{self, Step};
+
+impl Outline {
+    pub fn plan_review(review: &PlanReview) -> Self {
+        let [less, renamed, more] = sections(review);
+        let parts = [(&less, "asking less"), (&renamed, "renamed"), (&more, "asking more")];
+        let parts = parts.iter().filter(|(section, _)| section.total > 0);
+        let why = match (review.is_empty(), &review.base) {
+            (true, Some(base)) => format!("the plan is as it was at {base}"),
+            (true, None) => "the newest run asks for no change to the plan".into(),
+            (false, _) => {
+                parts.map(|(section, what)| format!("{} {what}", words::number(section.total))).join(", ")
+            }
+        };
+        let mark = match (review.objections.is_empty(), review.asks_less()) {
+            (false, _) => Mark::new(Tone::Bad, "plan change refused"),
+            (true, true) => Mark::new(Tone::Lacking, "plan asks less"),
+            (true, false) => Mark::new(Tone::Plain, "plan"),
+        };
+        let objections =
+            Section::new("Why it is refused", &less.shows_all, &review.objections, |objection| {
+                Row::sentence(Mark::new(Tone::Bad, "refused"), objection, "")
+            });
+        let removes = review.changes.iter().any(|it| it.kind == PlanChangeKind::Removed && !it.renamed);
+        let stopped = (removes && review.failing > 0)
+            .then(|| "this run has failures; check that the runner did not stop at the first".into());
+        let token = review.token.as_ref().filter(|_| review.objections.is_empty() && !review.is_empty());
+        Self {
+            step: token.map(|token| Step {
+                advice: "if this is intended".into(),
+                command: Some(words::quoted(["testledger", "plan", "accept", token])),
+            }),
+            remarks: stopped.into_iter().collect(),
+            facts: review.base.iter().map(|base| ("since", super::line(base))).collect(),
+            sections: vec![objections, less, renamed, more],
+            ..Self::new("Plan review", "", mark, why)
+        }
+    }
+}
+
+/// What asks less, what was renamed, and what asks more.
+pub(super) fn sections(review: &PlanReview) -> [Section; 3] {
+    let command = ["testledger", "plan", "review"].into_iter().chain(review.base.as_deref());
+    let all = &words::quoted(command.chain(["--all"]));
+    let side = |title, less: bool| {
+        let mark = if less { Mark::new(Tone::Lacking, "looser") } else { Mark::new(Tone::Plain, "stricter") };
+        let policy = review.policy.iter().filter(|it| it.looser == less);
+        let changes = review.changes.iter().filter(|it| !it.renamed && it.kind.asks_less() == less);
+        Section::new(title, all, policy, |it| Row::sentence(mark, &it.message, "")).and(Section::new(
+            title,
+            all,
+            changes,
+            |it| change_row(it, mark),
+        ))
+    };
+    let renamed = Section::new("Renamed in the plan", all, &review.renames, |rename| {
+        let (from, to) = words::rename(rename);
+        let note = if rename.tests > 1 { words::plural(rename.tests, "test") } else { String::new() };
+        Row::new(Mark::new(Tone::Plain, "renamed"), format_args!("{from} → {to}"), note)
+    });
+    [side("The plan asks less", true), renamed, side("The plan asks more", false).folded()]
+}
+
+fn change_row(change: &PlanChange, mark: Mark) -> Row {
+    let word = match change.kind {
+        PlanChangeKind::Removed => "removed",
+        PlanChangeKind::Added => "added",
+        _ => mark.word,
+    };
+    let what = words::plan_change(change);
+    let note = what.strip_prefix(word).map_or(what.as_str(), |rest| rest.trim_start_matches(", "));
+    Row::new(Mark::new(mark.tone, word), words::test_name(&change.environment, &change.id), note)
+}
