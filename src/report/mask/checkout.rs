@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::edit::{Change, Edit};
-use super::values::Clues;
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
 const HTTP_METHODS: &[&str] = &["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
@@ -19,8 +18,8 @@ impl Checkout {
         Self { paths: paths.sorted_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b))).dedup().collect() }
     }
 
-    pub(super) fn clues(&self) -> Clues {
-        Clues::new(self.paths.iter().map(String::as_str))
+    pub(super) fn strings(&self) -> impl Iterator<Item = &str> {
+        self.paths.iter().map(String::as_str)
     }
 
     pub(super) fn find(&self, name: &str, edits: &mut Vec<Edit>) {

@@ -12,7 +12,7 @@ pub(super) fn mask(search: &mut Search, args: &[String]) -> Vec<String> {
         let bare = name.strip_prefix("-D").unwrap_or(name).trim_start_matches('-');
         let is_variable = !name.starts_with('-');
         !name.contains([' ', '?', '=', '/', '['])
-            && (names.in_text(bare).is_some() || (is_variable && names.is_secret(name)))
+            && (names.in_text(bare).is_some() || (is_variable && names.of_variable(name).is_some()))
     };
     let has_curl = args.iter().any(|arg| arg.ends_with("curl"));
     let previous = std::iter::once("").chain(args.iter().map(String::as_str));

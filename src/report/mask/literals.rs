@@ -6,15 +6,16 @@
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, MatchKind, packed};
+use foldhash::HashMap;
 use itertools::Itertools;
 use memchr::memmem;
 
 /// A vectorised searcher tells patterns apart by this many bytes, or by as many as its shortest has.
 const FINGERPRINT: usize = 4;
 /// The most patterns in one vectorised searcher.
-const GROUP: usize = 32;
+const GROUP: usize = 64;
 /// Past this many patterns, one automaton beats a pass for each group.
-const MAX_GROUPED: usize = 4 * GROUP;
+const MAX_GROUPED: usize = 3 * GROUP;
 
 /// A set of strings, each with a tag.
 pub(super) struct Literals<T> {
@@ -45,18 +46,29 @@ impl<T: Copy> Literals<T> {
         Self { groups: groups.collect(), longest }
     }
 
-    /// Reports each literal that starts within `starts`, overlapping ones too. Of those that start at one
-    /// place, the longest is always reported. Only the reports of one literal are sure to be in order.
-    pub(super) fn find(&self, text: &[u8], starts: Range<usize>, mut found: impl FnMut(Range<usize>, T)) {
+    /// Visits each literal that starts within `starts`, overlapping ones too. Of those that start at one
+    /// place, the longest is always visited. Only the visits of one literal are sure to be in order.
+    ///
+    /// If `visit` returns an offset, that literal is passed over up to there. So a long secret which repeats
+    /// its own prefix is read once.
+    pub(super) fn find(
+        &self,
+        text: &[u8],
+        starts: Range<usize>,
+        mut visit: impl FnMut(Range<usize>, T) -> Option<usize>,
+    ) {
         let text = &text[..text.len().min(starts.end + self.longest)];
         for (searcher, tags) in &self.groups {
+            let mut passed_over = HashMap::default();
             let mut from = starts.start;
-            while let Some((index, range)) = searcher.find(text, from) {
-                if range.start >= starts.end {
-                    break;
-                }
+            while let Some((index, range)) =
+                searcher.find(text, from).filter(|found| found.1.start < starts.end)
+            {
                 from = range.start + 1;
-                found(range, tags[index]);
+                if passed_over.get(&index).is_none_or(|&end| range.start >= end) {
+                    passed_over
+                        .extend(visit(range, tags[index]).filter(|&end| end > from).map(|end| (index, end)));
+                }
             }
         }
     }

@@ -18,30 +18,24 @@ mod rules;
 mod scan;
 mod search;
 mod shapes;
+mod sieve;
 mod splice;
 mod tap;
 mod values;
 mod xml;
 
 use std::borrow::Cow;
-use std::ops::Range;
 
-use rayon::prelude::*;
 use regex::Regex;
 
 use self::checkout::{Checkout, path_spellings};
 use self::edit::{Change, Edit};
 use self::names::Names;
 use self::piece::{Piece, Role, Suspects};
-use self::rules::Rules;
 use self::search::Search;
-use self::values::{Clues, Reach, Values};
+use self::sieve::Sieve;
+use self::values::{Reach, Values};
 use crate::model::{Invalid, MaskConfig};
-
-/// A report is searched in blocks that stay in the processor's cache from one pass to the next.
-const BLOCK: usize = 64 << 10;
-/// A thread is given no fewer blocks.
-const BLOCKS_PER_THREAD: usize = 32;
 
 /// What is known of the machine on which the tests ran.
 #[derive(Clone, Default)]
@@ -69,11 +63,11 @@ pub struct Masked {
 
 /// Replaces secrets with `***`.
 pub struct Masker {
-    rules: Rules,
+    names: Names,
     values: Values,
     patterns: Vec<Regex>,
     checkout: Checkout,
-    checkout_clues: Clues,
+    sieve: Sieve,
 }
 
 impl Masker {
@@ -89,45 +83,27 @@ impl Masker {
             })
         };
         let patterns = config.patterns.iter().map(compile).collect::<Result<_, _>>()?;
-        let rules = Rules::new(Names::new(&config.exempt));
-
-        let mut spellings = Vec::new();
-        for (name, value) in surroundings.variables.iter().filter(|(name, _)| !rules.names.is_exempt(name)) {
-            if value.len() >= values::MIN_SECRET && rules.names.is_secret(name) {
-                spellings.extend(values::spellings(value, true));
-            }
-            // The password in a URL or a connection string, whatever the variable is called.
-            if value.contains(['@', '=']) {
-                rules.find(value, false, |finding| {
-                    spellings.extend(values::url_spellings(&value[finding.range], true));
-                });
-            }
-        }
-        let host = surroundings.hostname.iter().filter(|_| config.hostname);
-        let hosts = host.flat_map(|host| [host, host.split('.').next().unwrap_or(host)]).map(str::to_owned);
-        let homes = surroundings.home.iter().filter(|_| config.home).flat_map(|home| path_spellings(home));
-        spellings.extend(hosts.chain(homes).filter(|word| !word.is_empty()).map(|word| (word, Reach::Word)));
-
+        let names = Names::new(&config.exempt);
+        let values = surroundings.values(config, &names);
         let checkout = Checkout::new(&surroundings.checkout);
-        Ok(Self {
-            rules,
-            values: Values::new(spellings),
-            patterns,
-            checkout_clues: checkout.clues(),
-            checkout,
-        })
+        let sieve = Sieve::new(values.strings().chain(checkout.strings()));
+        Ok(Self { names, values, patterns, checkout, sieve })
+    }
+
+    /// Also masks, wherever they appear, the secrets that this command was given.
+    #[must_use]
+    pub fn with_command(self, args: &[String]) -> Self {
+        let Some(learned) = self.search_command(args).1 else { return self };
+        let values = self.values.union(learned);
+        Self { sieve: Sieve::new(values.strings().chain(self.checkout.strings())), values, ..self }
     }
 
     /// The report without its secrets, and with the checkout's path dropped from its names.
     /// `None` means that there is nothing to change.
     pub fn mask(&self, report: &[u8]) -> Option<Masked> {
         let (text, encoding) = decode(report);
-        let clues = [self.values.clues(), &self.checkout_clues];
-        let mut suspects = each_block(&text, |block, suspects| {
-            self.rules.suspects(&text, block.clone(), suspects);
-            clues.iter().for_each(|clues| clues.suspects(&text, block.clone(), suspects));
-        });
-        let everywhere = !self.patterns.is_empty() || clues.iter().any(|clues| clues.incomplete);
+        let mut suspects = self.sieve.suspects(&text, &self.names);
+        let everywhere = self.sieve.is_blind || !self.patterns.is_empty();
         if suspects.is_empty() && !everywhere {
             return None;
         }
@@ -135,10 +111,10 @@ impl Masker {
         let mut search = Search::new(self, None);
         let mut edits = edits_of(&text, Suspects::new(&suspects, everywhere), &mut search);
         if let Some(learned) = search.into_learned() {
-            let clues = learned.clues();
-            suspects.append(&mut each_block(&text, |block, suspects| clues.suspects(&text, block, suspects)));
-            suspects.sort_unstable();
-            let suspects = Suspects::new(&suspects, everywhere || clues.incomplete);
+            let sieve = Sieve::only(learned.strings());
+            suspects.append(&mut sieve.suspects(&text, &self.names));
+            suspects.sort();
+            let suspects = Suspects::new(&suspects, everywhere || sieve.is_blind);
             edits = edits_of(&text, suspects, &mut Search::new(self, Some(&learned)));
         }
 
@@ -163,26 +139,38 @@ impl Masker {
 
     /// The arguments of a command without their secrets.
     pub fn mask_command(&self, args: &[String]) -> Vec<String> {
+        match self.search_command(args) {
+            (masked, None) => masked,
+            (_, Some(learned)) => command::mask(&mut Search::new(self, Some(&learned)), args),
+        }
+    }
+
+    fn search_command(&self, args: &[String]) -> (Vec<String>, Option<Values>) {
         let mut search = Search::new(self, None);
-        let masked = command::mask(&mut search, args);
-        let Some(learned) = search.into_learned() else { return masked };
-        command::mask(&mut Search::new(self, Some(&learned)), args)
+        (command::mask(&mut search, args), search.into_learned())
     }
 }
 
-/// The offsets that `search` adds for the blocks of `text`, in order.
-fn each_block(text: &str, search: impl Fn(Range<usize>, &mut Vec<usize>) + Sync) -> Vec<usize> {
-    let in_block = |number: usize| {
-        let mut offsets = Vec::new();
-        search(number * BLOCK..text.len().min((number + 1) * BLOCK), &mut offsets);
-        offsets.sort_unstable();
-        offsets
-    };
-    let blocks = 0..text.len().div_ceil(BLOCK);
-    if blocks.len() < 2 * BLOCKS_PER_THREAD {
-        blocks.flat_map(in_block).collect()
-    } else {
-        blocks.into_par_iter().with_min_len(BLOCKS_PER_THREAD).flat_map_iter(in_block).collect()
+impl Surroundings {
+    /// The values to mask.
+    fn values(&self, config: &MaskConfig, names: &Names) -> Values {
+        let mut spellings = Vec::new();
+        for (name, value) in self.variables.iter().filter(|(name, _)| !names.is_exempt(name)) {
+            if value.len() >= values::MIN_SECRET && names.of_variable(name).is_some() {
+                spellings.extend(values::spellings(value, true));
+            }
+            // The password in a URL or a connection string, whatever the variable is called.
+            if value.contains(['@', '=']) {
+                rules::find(value, names, false, |secret, _| {
+                    spellings.extend(values::url_spellings(&value[secret], true));
+                });
+            }
+        }
+        let host = self.hostname.iter().filter(|_| config.hostname);
+        let hosts = host.flat_map(|host| [host, host.split('.').next().unwrap_or(host)]).map(str::to_owned);
+        let homes = self.home.iter().filter(|_| config.home).flat_map(|home| path_spellings(home));
+        spellings.extend(hosts.chain(homes).filter(|word| !word.is_empty()).map(|word| (word, Reach::Word)));
+        Values::new(spellings)
     }
 }
 

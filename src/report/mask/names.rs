@@ -11,10 +11,15 @@ const PASSWORDS: &[&str] =
 /// Endings of a word that make it a secret.
 const SECRETS: &[&str] = &["secret", "secrets", "token", "credential", "credentials", "connectionstring"];
 /// Words that are secret as the last of a name.
-const LAST_WORDS: &[&str] = &["auth", "creds", "dsn", "jwt", "pat", "salt", "sig", "signature", "webhook"];
+const LAST_WORDS: &[&str] = &["auth", "creds", "dsn", "jwt", "pass", "pat", "pwd", "salt", "sig", "webhook"];
 /// Pairs of words that are secret.
-const PAIRS: &[[&str; 2]] =
-    &[["webhook", "url"], ["auth", "config"], ["auth", "header"], ["connection", "string"]];
+const PAIRS: &[[&str; 2]] = &[
+    ["amz", "signature"],
+    ["webhook", "url"],
+    ["auth", "config"],
+    ["auth", "header"],
+    ["connection", "string"],
+];
 /// What makes a key a secret one.
 const SECRET_KEYS: &[&str] = &[
     "access",
@@ -112,13 +117,15 @@ const SWITCHES: &[&str] = &["ask", "disable", "enable", "has", "is", "no", "skip
 /// Names that would count as secret, but are known to hold a path.
 const PATHS: &[&str] = &["PWD", "GOOGLE_APPLICATION_CREDENTIALS"];
 
-/// What a secret name holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a secret name holds. If its words disagree, the first of these wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Secrecy {
     /// Something a person chose, which may look like any word.
     Password,
     /// Something a machine made.
     Token,
+    /// A key of no known kind.
+    Key,
     /// An HTTP `Authorization` header.
     Authorization,
     /// An HTTP `Cookie` header.
@@ -142,13 +149,13 @@ impl Names {
     }
 
     /// For a variable or a property, where any word of the name counts.
-    pub(super) fn is_secret(&self, name: &str) -> bool {
-        self.judge(variable_of(name).unwrap_or(name), true).is_some() && !self.is_exempt(name)
+    pub(super) fn of_variable(&self, name: &str) -> Option<Secrecy> {
+        self.judge(variable_of(name).unwrap_or(name), true).filter(|_| !self.is_exempt(name))
     }
 
-    /// Whether a property's value is masked: a secret, or any copy of an environment variable.
-    pub(super) fn hides_property(&self, name: &str) -> bool {
-        self.is_secret(name) || (variable_of(name).is_some() && !self.is_exempt(name))
+    /// Whether a property copies an environment variable, and is masked for that alone.
+    pub(super) fn is_copied_variable(&self, name: &str) -> bool {
+        variable_of(name).is_some() && !self.is_exempt(name)
     }
 
     /// For a name met in running text, which is full of identifiers such as `token_stream` and `sort_key`.
@@ -162,25 +169,8 @@ impl Names {
         let words = words(name);
         let last = words.len().checked_sub(1)?;
         let first = if any_word { 0 } else { last };
-        let secrecy = (first..=last).rev().find_map(|index| {
-            let (word, before) = (words[index], words[..index].last().copied());
-            if ends_with_any(word, PASSWORDS) || (before.is_some() && is_any(word, &["pass", "pwd", "pw"])) {
-                return Some(Secrecy::Password);
-            }
-            if index == last && is_any(word, &["authorization"]) {
-                return Some(Secrecy::Authorization);
-            }
-            if index == last && is_any(word, &["cookie"]) {
-                return Some(Secrecy::Cookie);
-            }
-            let is_key = strip_ending(word, "key").is_some_and(|stem| {
-                let kind = if stem.is_empty() { before.unwrap_or_default() } else { stem };
-                let unknown = any_word && index == last && stem.is_empty() && before.is_some();
-                ends_with_any(kind, SECRET_KEYS) || (unknown && !is_any(kind, PLAIN_KEYS))
-            });
-            let ends_name = index == last && (is_any(word, LAST_WORDS) || is_any(word, &["pass", "pwd"]));
-            (is_key || ends_name || ends_with_any(word, SECRETS)).then_some(Secrecy::Token)
-        });
+        let secrecy = (first..=last).filter_map(|index| of_word(&words, index)).min();
+        let secrecy = secrecy.filter(|&secrecy| any_word || secrecy != Secrecy::Key);
         let is_pair =
             |pair: &[&str; 2]| is_any(words[last - 1], &pair[..1]) && is_any(words[last], &pair[1..]);
         let secrecy = match secrecy {
@@ -189,6 +179,28 @@ impl Names {
             _ => return None,
         };
         (!PATHS.contains(&name) && !self.is_exempt(name)).then_some(secrecy)
+    }
+}
+
+/// What one of a name's words says, in its place.
+fn of_word(words: &[&str], index: usize) -> Option<Secrecy> {
+    let (word, before) = (words[index], words[..index].last().copied());
+    let is_last = |list: &[&str]| index + 1 == words.len() && is_any(word, list);
+    let kind_of_key =
+        strip_ending(word, "key").and_then(|stem| if stem.is_empty() { before } else { Some(stem) });
+    if ends_with_any(word, PASSWORDS) || (before.is_some() && is_any(word, &["pass", "pwd", "pw"])) {
+        Some(Secrecy::Password)
+    } else if ends_with_any(word, SECRETS)
+        || is_last(LAST_WORDS)
+        || kind_of_key.is_some_and(|kind| ends_with_any(kind, SECRET_KEYS))
+    {
+        Some(Secrecy::Token)
+    } else if is_last(&["key"]) && kind_of_key.is_some_and(|kind| !is_any(kind, PLAIN_KEYS)) {
+        Some(Secrecy::Key)
+    } else if is_last(&["authorization"]) {
+        Some(Secrecy::Authorization)
+    } else {
+        is_last(&["cookie"]).then_some(Secrecy::Cookie)
     }
 }
 

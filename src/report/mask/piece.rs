@@ -9,12 +9,14 @@ pub(super) enum Role {
     Text,
     /// Arguments of a command.
     Command,
-    /// The name of a test, a class or a suite.
+    /// The name of a test or its class.
     Name,
-    /// An id, an outcome, a counter or the like, which the reader relies on.
+    /// A suite's name, an id, an outcome, a counter or the like, which the reader relies on.
     Fact,
     /// The value of a secret-named property.
     Secret,
+    /// A value whose name, such as `stripe.key` or `example_key`, leaves some doubt.
+    SecretIfLong,
     /// The value of another property that is masked whole.
     Hidden,
 }
@@ -38,6 +40,11 @@ pub(super) enum Suspects<'a> {
 impl<'a> Suspects<'a> {
     pub(super) fn new(offsets: &'a [usize], everywhere: bool) -> Self {
         if everywhere { Self::Everywhere } else { Self::At(offsets) }
+    }
+
+    pub(super) fn any_before(&self, end: usize) -> bool {
+        let Self::At(offsets) = self else { return true };
+        offsets.first().is_some_and(|&offset| offset < end)
     }
 
     /// Whether one lies before `end`. Those that do are dropped.

@@ -3,15 +3,28 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::Masker;
 use super::assignment::looks_random;
 use super::edit::{Edit, MASK, settle};
 use super::names::Names;
 use super::piece::Role;
 use super::values::{MIN_SECRET, Values, url_spellings};
+use super::{Masker, rules};
 
 /// How many bytes of secrets one report may teach. It bounds the memory of the second search.
 const MAX_REMEMBERED: usize = 1 << 20;
+
+/// The words by which the reader knows what a runner means. A password such as `collection` is no secret
+/// where it is one of them.
+const RUNNERS_PHRASES: &[&str] = &[
+    "=== RUN   TestMain",
+    "[Error: test failed]",
+    "collection failure",
+    "collection skipped",
+    "exitCode:",
+    "PHPUnit",
+    "Test suite failed to run",
+    "Unable to find executable",
+];
 
 /// One search through a report, a command or a text.
 pub(super) struct Search<'a> {
@@ -29,7 +42,7 @@ impl<'a> Search<'a> {
     }
 
     pub(super) fn names(&self) -> &'a Names {
-        &self.masker.rules.names
+        &self.masker.names
     }
 
     /// The secrets that this search met and that only their surroundings gave away.
@@ -51,22 +64,26 @@ impl<'a> Search<'a> {
 
     /// The edits after which `text` holds nothing to mask.
     pub(super) fn edits(&mut self, text: &str, role: Role) -> Vec<Edit> {
-        settle(text, |text, edits| match role {
-            Role::Name | Role::Fact => {
-                self.masker.values.find(text, true, |range| edits.push(Edit::mask(range)));
-                if role == Role::Name {
-                    self.masker.checkout.find(text, edits);
+        let is_long = text.trim().len() >= MIN_SECRET;
+        settle(text, |text, edits| {
+            let mut mask =
+                |range| edits.extend((!is_runners_phrase(text, &range)).then(|| Edit::mask(range)));
+            match role {
+                Role::Name | Role::Fact => self.masker.values.find(text, true, mask),
+                Role::Text | Role::Command => self.find(text, role, mask),
+                Role::SecretIfLong if !is_long => self.find(text, role, mask),
+                Role::Secret | Role::SecretIfLong | Role::Hidden => {
+                    // The value may hold a secret of its own, as the URL of a database does.
+                    self.find(text, role, |_| {});
+                    if role != Role::Hidden {
+                        self.remember(text.trim());
+                    }
+                    let start = text.len() - text.trim_start().len();
+                    mask(start..start + text.trim().len());
                 }
             }
-            Role::Text | Role::Command => self.find(text, role, |range| edits.push(Edit::mask(range))),
-            Role::Secret | Role::Hidden => {
-                // The value may hold a secret of its own, as the URL of a database does.
-                self.find(text, Role::Text, |_| {});
-                if role == Role::Secret {
-                    self.remember(text.trim());
-                }
-                let start = text.len() - text.trim_start().len();
-                edits.push(Edit::mask(start..start + text.trim().len()));
+            if role == Role::Name {
+                self.masker.checkout.find(text, edits);
             }
         })
     }
@@ -76,17 +93,24 @@ impl<'a> Search<'a> {
         for values in [&masker.values].into_iter().chain(self.learned) {
             values.find(text, false, &mut found);
         }
-        masker.rules.find(text, role == Role::Command, |finding| {
-            let secret = &text[finding.range.clone()];
+        rules::find(text, &masker.names, role == Role::Command, |secret, rule| {
             // `password=postgres` in one line is no reason to hide the word in all others.
-            if finding.by_context && looks_random(secret, false) {
-                self.remember(secret);
+            if rule.needs_context() && looks_random(&text[secret.clone()], false) {
+                self.remember(&text[secret.clone()]);
             }
-            found(finding.range);
+            found(secret);
         });
         for pattern in &masker.patterns {
             let group = usize::from(pattern.captures_len() > 1);
             pattern.captures_iter(text).filter_map(|groups| groups.get(group)).for_each(|m| found(m.range()));
         }
     }
+}
+
+fn is_runners_phrase(text: &str, range: &Range<usize>) -> bool {
+    let found = &text[range.clone()];
+    RUNNERS_PHRASES.iter().filter(|phrase| phrase.len() >= found.len()).any(|phrase| {
+        let stands_at = |start: usize| text.as_bytes()[start..].starts_with(phrase.as_bytes());
+        (range.end.saturating_sub(phrase.len())..=range.start).any(stands_at)
+    })
 }

@@ -1,6 +1,7 @@
 //! Secrets that are known by their value, in the spellings that programs print.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -12,8 +13,6 @@ use super::literals::Literals;
 pub(super) const MIN_SECRET: usize = 8;
 /// A shorter value is left in a test's name.
 const MIN_IN_NAME: usize = 16;
-/// A longer literal makes a search no more selective.
-const MAX_CLUE: usize = 32;
 
 /// What a URL escapes.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -31,56 +30,28 @@ pub(super) enum Reach {
 
 /// Values to mask.
 pub(super) struct Values {
-    spellings: Literals<Reach>,
-    /// Of each spelling, a part that is the same in XML.
-    clues: Clues,
-}
-
-/// Literals that tell where in an escaped report some strings may be.
-pub(super) struct Clues {
-    literals: Literals<()>,
-    /// Some string has no part that escaping leaves alone, so it may be anywhere.
-    pub(super) incomplete: bool,
-}
-
-impl Clues {
-    pub(super) fn new<'a>(strings: impl IntoIterator<Item = &'a str>) -> Self {
-        let clue = |string: &'a str| {
-            let part =
-                string.split(|c| !is_never_escaped(c)).max_by_key(|part| part.len()).unwrap_or_default();
-            // Paths and tokens differ more in their ends than in their starts.
-            &part[part.len().saturating_sub(MAX_CLUE)..]
-        };
-        let clues = strings.into_iter().map(clue).sorted().dedup().collect_vec();
-        let incomplete = clues.iter().any(|clue| clue.len() < 3);
-        let clues = clues.into_iter().filter(|_| !incomplete);
-        Self { literals: Literals::new(clues.map(|clue| (clue.to_owned(), ()))), incomplete }
-    }
-
-    /// Adds the places within `block` where one of the strings may be.
-    pub(super) fn suspects(&self, report: &str, block: Range<usize>, suspects: &mut Vec<usize>) {
-        self.literals.find(report.as_bytes(), block, |range, ()| suspects.push(range.start));
-    }
-}
-
-/// Whether XML writers leave this character as it is. A reference to one is rare, and is looked into.
-pub(super) fn is_never_escaped(character: char) -> bool {
-    (character.is_ascii_graphic() || character == ' ') && !matches!(character, '&' | '<' | '>' | '"' | '\'')
+    spellings: Vec<(String, Reach)>,
+    /// Made when a text is first searched. Most reports never get that far.
+    literals: OnceLock<Literals<Reach>>,
 }
 
 impl Values {
     pub(super) fn new(spellings: impl IntoIterator<Item = (String, Reach)>) -> Self {
-        let spellings = spellings.into_iter().sorted().dedup_by(|a, b| a.0 == b.0).collect_vec();
-        let clues = Clues::new(spellings.iter().map(|spelling| spelling.0.as_str()));
-        Self { spellings: Literals::new(spellings), clues }
+        let spellings = spellings.into_iter().sorted().dedup_by(|a, b| a.0 == b.0).collect();
+        Self { spellings, literals: OnceLock::new() }
     }
 
-    pub(super) fn clues(&self) -> &Clues {
-        &self.clues
+    pub(super) fn union(self, other: Self) -> Self {
+        Self::new(self.spellings.into_iter().chain(other.spellings))
+    }
+
+    pub(super) fn strings(&self) -> impl Iterator<Item = &str> {
+        self.spellings.iter().map(|spelling| spelling.0.as_str())
     }
 
     pub(super) fn find(&self, text: &str, in_name: bool, mut found: impl FnMut(Range<usize>)) {
-        self.spellings.find(text.as_bytes(), 0..text.len(), |range, reach| {
+        let literals = self.literals.get_or_init(|| Literals::new(self.spellings.clone()));
+        literals.find(text.as_bytes(), 0..text.len(), |range, reach| {
             let reaches = match reach {
                 Reach::Names => true,
                 Reach::Text => !in_name,
@@ -93,6 +64,7 @@ impl Values {
             if reaches {
                 found(range);
             }
+            None
         });
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use memchr::{memchr, memchr3, memmem};
 
 use super::escapes::{CDATA_CLOSE, CDATA_OPEN, cdata_end, unescape};
-use super::names::Names;
+use super::names::{Names, Secrecy};
 use super::piece::{Piece, Role, Suspects};
 use super::scan::{head, run, run_back, tail};
 
@@ -16,9 +16,13 @@ use super::scan::{head, run, run_back, tail};
 const PROPERTIES: &[&str] = &["property", "setting", "trait"];
 /// What each of those, and the `Key` and `Value` of TRX, is found by.
 pub(super) const PROPERTY_CLUES: &[&str] = &["<property", ":property", "<setting", "<trait", "<Key>"];
-/// Attributes that name a test, a class or a suite, in any of the formats.
-const NAMES: &[&str] =
-    &["name", "classname", "class", "fullname", "methodname", "method", "testName", "className"];
+/// Elements that hold tests.
+const SUITES: &[&str] =
+    &["testsuites", "testsuite", "testrun", "test-run", "test-suite", "assembly", "collection"];
+/// Elements that are a test.
+const TESTS: &[&str] = &["testcase", "test-case", "test", "UnitTest", "TestMethod"];
+/// Their attributes that name it or its class.
+const NAMES: &[&str] = &["name", "classname", "class", "fullname", "methodname", "method", "className"];
 /// Attributes that decide an outcome, a count or which result belongs to which test.
 const FACTS: &[&str] = &[
     "aborted",
@@ -32,6 +36,7 @@ const FACTS: &[&str] = &[
     "failed",
     "failures",
     "id",
+    "ignored",
     "inconclusive",
     "label",
     "line",
@@ -51,6 +56,9 @@ const FACTS: &[&str] = &[
     "timestamp",
     "total",
 ];
+
+/// No such value is as long. A GUID is the longest.
+const MAX_FACT: usize = 39;
 
 /// Visits the pieces that hold a suspect, in order.
 pub(super) fn pieces(report: &str, mut suspects: Suspects, names: &Names, mut visit: impl FnMut(Piece)) {
@@ -77,17 +85,20 @@ pub(super) fn pieces(report: &str, mut suspects: Suspects, names: &Names, mut vi
             continue;
         }
         at = tag_end(bytes, tag);
-        if (suspects.take_before(at) || value_role.is_some()) && tag < at {
+        if (suspects.any_before(at) || value_role.is_some()) && tag < at {
             let tag = Tag::new(report, tag..at);
             let property = tag.property_role(names);
             for (attribute, range) in tag.attributes() {
-                let role = match attribute {
-                    "value" if property.is_some() => property,
-                    _ => tag.role_of(attribute, names),
+                let role = match (attribute, suspects.take_before(range.end)) {
+                    ("value", _) if property.is_some() => property,
+                    (_, true) => tag.role_of(attribute, range.len(), names),
+                    (_, false) => None,
                 };
-                role.into_iter()
-                    .for_each(|role| visit(Piece { range: range.clone(), role, is_escaped: true }));
+                if let Some(role) = role {
+                    visit(Piece { range, role, is_escaped: true });
+                }
             }
+            suspects.take_before(at);
             if tag.is_start() {
                 text_role = property.or(value_role.take().filter(|_| tag.name == "Value"));
                 if tag.name == "Key" {
@@ -115,7 +126,11 @@ pub(super) fn may_be_hidden_property(report: &str, clue: Range<usize>, names: &N
 }
 
 fn role_of_value(name: &str, names: &Names) -> Option<Role> {
-    names.hides_property(name).then(|| if names.is_secret(name) { Role::Secret } else { Role::Hidden })
+    match names.of_variable(name) {
+        Some(Secrecy::Key) if !names.is_copied_variable(name) => Some(Role::SecretIfLong),
+        Some(_) => Some(Role::Secret),
+        None => names.is_copied_variable(name).then_some(Role::Hidden),
+    }
 }
 
 /// Where the character data that starts at `at` ends. CDATA sections are part of it.
@@ -197,21 +212,25 @@ impl<'a> Tag<'a> {
         role_of_value(&unescape(&self.text[name.start - self.offset..name.end - self.offset]), names)
     }
 
-    /// `None` for a namespace, which is markup.
-    fn role_of(&self, attribute: &str, names: &Names) -> Option<Role> {
-        if attribute.starts_with("xmlns") {
+    /// `None` for a namespace or a schema, which is markup.
+    fn role_of(&self, attribute: &str, length: usize, names: &Names) -> Option<Role> {
+        if attribute.starts_with("xmlns") || attribute.starts_with("xsi:") {
             return None;
         }
         let attribute = local(attribute);
-        Some(match attribute {
-            "name" if PROPERTIES.contains(&self.name) => Role::Fact,
-            // The class of an xUnit.net test, and the kind of an NUnit suite.
-            "type" if self.name == "test" => Role::Name,
-            "type" if self.name == "test-suite" => Role::Fact,
-            _ if NAMES.contains(&attribute) => Role::Name,
-            _ if FACTS.contains(&attribute) => Role::Fact,
-            _ if !self.name.starts_with('!') && names.in_text(attribute).is_some() => Role::Secret,
-            _ => Role::Text,
+        Some(match (self.name, attribute) {
+            // The class of an xUnit.net test, and the name on any kind of TRX result.
+            ("test", "type") | (_, "testName") => Role::Name,
+            (element, _) if NAMES.contains(&attribute) && TESTS.contains(&element) => Role::Name,
+            (element, _) if NAMES.contains(&attribute) && SUITES.contains(&element) => Role::Fact,
+            (element, "name") if PROPERTIES.contains(&element) => Role::Fact,
+            ("test-suite", "type") => Role::Fact,
+            _ if FACTS.contains(&attribute) && length <= MAX_FACT => Role::Fact,
+            _ => match names.in_text(attribute) {
+                Some(Secrecy::Password) => Role::Secret,
+                Some(_) => Role::SecretIfLong,
+                None => Role::Text,
+            },
         })
     }
 }
