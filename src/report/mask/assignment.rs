@@ -18,6 +18,8 @@ pub(super) const WORDS: &[&str] =
 const MAX_NAME: usize = 64;
 /// The shortest value that is taken for a token.
 const MIN_TOKEN: usize = 8;
+/// A value this long is a secret whatever it looks like. So no long text is read in vain, name after name.
+const LONG: usize = 256;
 /// Values that say there is none.
 const NO_VALUE: &[&str] = &["false", "nil", "none", "null", "true", "undefined"];
 /// The schemes of an `Authorization` header, which stay readable.
@@ -62,24 +64,29 @@ pub(super) fn value(text: &str, word: Range<usize>, names: &Names, in_command: b
     let key = key(text, word)?;
     let (tie, secrecy) = (key.tie?, names.in_text(key.name)?);
     let bytes = text.as_bytes();
-    let quoted = quoted(bytes, key.value);
-    let is_quoted = quoted.is_some();
-    if tie == Tie::Comma && !(is_quoted && matches!(secrecy, Secrecy::Authorization | Secrecy::Cookie)) {
+    let is_header = matches!(secrecy, Secrecy::Authorization | Secrecy::Cookie);
+    if tie == Tie::Comma && !is_header {
         return None;
     }
-    let range = match (quoted, secrecy) {
-        (_, Secrecy::Authorization | Secrecy::Cookie) if !is_quoted => header(text, key.value, secrecy)?,
-        (Some(range), _) => range,
-        _ if tie == Tie::Element => key.value..key.value + run(&bytes[key.value..], |byte| byte != b'<'),
+    let quoted = quoted(bytes, key.value);
+    let is_quoted = quoted.is_some();
+    let range = match quoted {
+        Some(range) => range,
+        _ if tie == Tie::Comma => return None,
+        _ if tie == Tie::Element => {
+            key.value..key.value + run(&bytes[key.value..], |byte| !matches!(byte, b'<' | b'>'))
+        }
+        _ if is_header => header(text, key.value, secrecy)?,
         _ => bare(bytes, key.value)?,
     };
     let value = &text[range.clone()];
     let is_sure = matches!(tie, Tie::Tight | Tie::Flag | Tie::Element);
     let is_secret = match secrecy {
         _ if NO_VALUE.iter().any(|word| value.eq_ignore_ascii_case(word)) => false,
-        _ if tie == Tie::Flag && value.starts_with('-') => false,
         _ if tie == Tie::Element && !bytes[range.end..].starts_with(b"</") => false,
         Secrecy::Authorization => return Some(range.start + scheme(value).unwrap_or(0)..range.end),
+        _ if value.len() >= LONG => true,
+        _ if tie == Tie::Flag && value.starts_with('-') => false,
         Secrecy::Cookie => value.contains('='),
         _ if in_command => true,
         Secrecy::Password if is_quoted || key.is_flag => true,
@@ -101,7 +108,7 @@ pub(super) fn looks_random(value: &str, is_quoted: bool) -> bool {
     let is_odd = if is_quoted { has_marks || value.len() >= 16 } else { !has_marks && value.len() >= 16 };
     value.len() >= MIN_TOKEN
         && !value.contains(' ')
-        && (is_odd || value.bytes().any(|byte| byte.is_ascii_digit()))
+        && (is_odd || value.len() >= LONG || value.bytes().any(|byte| byte.is_ascii_digit()))
 }
 
 fn key(text: &str, word: Range<usize>) -> Option<Key<'_>> {

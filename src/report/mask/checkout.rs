@@ -27,7 +27,10 @@ impl Checkout {
             let mut dropped_to = 0;
             for (start, _) in name.match_indices(path.as_str()) {
                 let (before, after) = (&name[dropped_to.min(start)..start], &name[start + path.len()..]);
-                let within = after.trim_start_matches(SEPARATORS);
+                let within = separators(path)
+                    .iter()
+                    .find_map(|separator| after.strip_prefix(separator))
+                    .unwrap_or(after);
                 let continues = before.ends_with(|c| is_path(c) && !matches!(c, '-' | '_'));
                 if continues && !before.ends_with("file://") && !before.ends_with("file:///") {
                     continue;
@@ -55,6 +58,15 @@ pub(super) fn path_spellings(path: &str) -> Vec<String> {
         return Vec::new();
     }
     [path.to_owned(), path.replace('\\', "/"), path.replace('\\', "\\\\")].into_iter().dedup().collect()
+}
+
+/// What may follow this spelling of a folder. Any other backslash escapes something, as in TAP's `\#`.
+fn separators(path: &str) -> &'static [&'static str] {
+    match path {
+        _ if path.starts_with('/') => &["/"],
+        _ if path.rsplit_once('\\').is_some_and(|(parent, _)| parent.ends_with('\\')) => &["/", "\\\\"],
+        _ => &["/", "\\"],
+    }
 }
 
 fn is_path(character: char) -> bool {

@@ -2,6 +2,7 @@
 
 use super::edit::{MASK, apply};
 use super::piece::Role;
+use super::scan::is_word;
 use super::search::Search;
 use super::shapes;
 
@@ -11,7 +12,7 @@ pub(super) fn mask(search: &mut Search, args: &[String]) -> Vec<String> {
     let is_secret = |name: &str| {
         let bare = name.strip_prefix("-D").unwrap_or(name).trim_start_matches('-');
         let is_variable = !name.starts_with('-');
-        !name.contains([' ', '?', '=', '/', '['])
+        name.bytes().all(|byte| is_word(byte) || matches!(byte, b'.' | b':'))
             && (names.in_text(bare).is_some() || (is_variable && names.of_variable(name).is_some()))
     };
     let has_curl = args.iter().any(|arg| arg.ends_with("curl"));

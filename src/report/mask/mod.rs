@@ -35,6 +35,8 @@ use self::piece::{Piece, Role, Suspects};
 use self::search::Search;
 use self::sieve::Sieve;
 use self::values::{Reach, Values};
+use super::decode::decode;
+use super::sniff::is_markup;
 use crate::model::{Invalid, MaskConfig};
 
 /// What is known of the machine on which the tests ran.
@@ -189,15 +191,10 @@ fn edits_of(report: &str, suspects: Suspects, search: &mut Search) -> Vec<Edit> 
             |edit: Edit| Edit { range: range.start + edit.range.start..range.start + edit.range.end, ..edit };
         edits.extend(found.into_iter().map(moved));
     };
-    if report.trim_start().starts_with('<') {
+    if is_markup(report) {
         xml::pieces(report, suspects, names, visit);
     } else {
         tap::pieces(report, suspects, visit);
     }
     edits
-}
-
-fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static encoding_rs::Encoding) {
-    let (text, encoding, _) = encoding_rs::UTF_8.decode(bytes);
-    (text, encoding)
 }

@@ -22,7 +22,7 @@ const RUNNERS_PHRASES: &[&str] = &[
     "collection skipped",
     "exitCode:",
     "PHPUnit",
-    "Test suite failed to run",
+    "● Test suite failed to run",
     "Unable to find executable",
 ];
 
@@ -66,8 +66,7 @@ impl<'a> Search<'a> {
     pub(super) fn edits(&mut self, text: &str, role: Role) -> Vec<Edit> {
         let is_long = text.trim().len() >= MIN_SECRET;
         settle(text, |text, edits| {
-            let mut mask =
-                |range| edits.extend((!is_runners_phrase(text, &range)).then(|| Edit::mask(range)));
+            let mut mask = |range| edits.extend(spare_phrases(text, range).map(Edit::mask));
             match role {
                 Role::Name | Role::Fact => self.masker.values.find(text, true, mask),
                 Role::Text | Role::Command => self.find(text, role, mask),
@@ -107,10 +106,16 @@ impl<'a> Search<'a> {
     }
 }
 
-fn is_runners_phrase(text: &str, range: &Range<usize>) -> bool {
-    let found = &text[range.clone()];
-    RUNNERS_PHRASES.iter().filter(|phrase| phrase.len() >= found.len()).any(|phrase| {
-        let stands_at = |start: usize| text.as_bytes()[start..].starts_with(phrase.as_bytes());
-        (range.end.saturating_sub(phrase.len())..=range.start).any(stands_at)
-    })
+/// `range` without the runner's phrase that either end of it stands in.
+fn spare_phrases(text: &str, range: Range<usize>) -> Option<Range<usize>> {
+    let phrase_around = |at: usize| {
+        RUNNERS_PHRASES.iter().find_map(|phrase| {
+            let stands_at = |&start: &usize| text.as_bytes()[start..].starts_with(phrase.as_bytes());
+            let start = ((at + 1).saturating_sub(phrase.len())..=at).find(stands_at)?;
+            Some(start..start + phrase.len())
+        })
+    };
+    let start = phrase_around(range.start).map_or(range.start, |phrase| phrase.end);
+    let end = phrase_around(range.end.checked_sub(1)?).map_or(range.end, |phrase| phrase.start);
+    (start < end).then_some(start..end)
 }

@@ -97,10 +97,14 @@ pub(super) fn bearer(text: &[u8], word: Range<usize>) -> Option<Range<usize>> {
 
 /// The end of the line `-----BEGIN … PRIVATE KEY-----`.
 pub(super) fn private_key_header(text: &[u8], begin: Range<usize>) -> Option<usize> {
+    const DASHES: &[u8] = b"-----";
+
     let label = head(&text[begin.end..], 40);
-    let label = &label[..memchr::memchr(b'-', label)?];
+    let label =
+        &label[..run(label, |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ')];
     let end = begin.end + label.len();
-    memmem::find(label, b"PRIVATE KEY").map(|_| end + run(&text[end..], |byte| byte == b'-'))
+    let is_header = text[end..].starts_with(DASHES) && memmem::find(label, b"PRIVATE KEY").is_some();
+    is_header.then_some(end + DASHES.len())
 }
 
 /// A private key in PEM armour, however its lines are broken, quoted or indented. One that is cut off is

@@ -37,7 +37,7 @@ pub(super) fn pieces(report: &str, mut suspects: Suspects, mut visit: impl FnMut
 fn protocol_line(line: &str) -> Option<(&str, &str)> {
     let after_digits = |text: &str| run(text.as_bytes(), |byte| byte.is_ascii_digit());
     let point = line.strip_prefix("not ").unwrap_or(line).strip_prefix("ok");
-    if let Some(point) = point.filter(|rest| !rest.starts_with(char::is_alphanumeric)) {
+    if let Some(point) = point.filter(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace)) {
         let numbered = point.trim_start();
         let name = numbered[after_digits(numbered)..].trim_start();
         let name = name.strip_prefix("- ").unwrap_or(name);

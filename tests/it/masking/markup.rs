@@ -116,3 +116,23 @@ fn secrets_are_found_across_the_blocks_of_a_large_report() {
     let report = with_output(&format!("{}{{}} ", " ".repeat((64 << 10) - token.len() - 2)).repeat(100));
     assert!(stored(&masker, &report.replace("{}", &token)) == report.replace("{}", "***"));
 }
+
+#[test]
+fn a_legacy_code_page_stays() {
+    for (label, secret) in
+        [("windows-1252", "paßwört1"), ("Shift_JIS", "pass表示word"), ("ISO-2022-JP", "password表")]
+    {
+        let encoding = encoding_rs::Encoding::for_label(label.as_bytes()).unwrap();
+        let report = |middle: &str| {
+            let text = format!(r#"<?xml version="1.0" encoding="{label}"?><a>§{middle}§ {middle}</a>"#);
+            encoding.encode(&text).0.into_owned()
+        };
+        assert_eq!(stored_bytes(&masker(&[("A_TOKEN", secret)]), &report(secret)), report("***"), "{label}");
+    }
+}
+
+#[test]
+fn a_property_that_may_be_any_key_is_masked_if_long() {
+    let report = r#"<a><property name="example_key" value="1"/><property name="stripe.key" value="{}"/></a>"#;
+    assert_eq!(stored(&masker(&[]), &report.replace("{}", "abcdefgh")), report.replace("{}", "***"));
+}

@@ -1,6 +1,7 @@
 //! Masking: what is hidden, what stays, and in which spellings.
 
 mod markup;
+mod properties;
 mod text;
 mod variables;
 

@@ -168,3 +168,9 @@ fn commands_lose_their_secrets() {
         assert_eq!(masker.mask_command(&expected), expected);
     }
 }
+
+#[test]
+fn a_secret_of_the_command_is_masked_in_its_report() {
+    let masker = masker(&[]).with_command(&["make".into(), "--password".into(), "open sesame".into()]);
+    assert_masks(&masker, "denied: open sesame", "denied: ***");
+}

@@ -120,6 +120,7 @@ fn the_checkout_is_dropped_from_names_at_a_boundary() {
         ("/home/dev/app", "file:///home/dev/app/x.js", "file://x.js"),
         ("/home/dev/app", "t[/home/dev/app2/x]", "t[/home/dev/app2/x]"),
         ("/home/dev/app", "t[/mnt/home/dev/app/x]", "t[/mnt/home/dev/app/x]"),
+        ("/home/dev/app", r"/home/dev/app/\# SKIP", r"\# SKIP"),
         ("/home/R&D/é", "t[/home/R&D/é/x]", "t[x]"),
         (r"C:\dev\app", r"C:\dev\app\a C:/dev/app/b C:\\dev\\app\\c", "a b c"),
         ("/app", "t[/app/tests/x.py]", "t[tests/x.py]"),
