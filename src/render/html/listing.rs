@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::outline::{Mark, Share, line};
+use super::outline::{Mark, Share, Tone, line};
 use crate::judge::{Judgement, TestResult};
 use crate::render::words;
 
@@ -21,7 +21,7 @@ pub(super) struct Listing<'a> {
 /// Neighbouring tests: those of one class, or of several if there are too many classes.
 pub(super) struct Group<'a> {
     pub title: String,
-    pub tests: &'a [TestResult],
+    tests: &'a [TestResult],
     pub counts: String,
     pub shares: Vec<Share>,
     one_class: bool,
@@ -43,8 +43,16 @@ impl<'a> Listing<'a> {
         })
     }
 
-    pub fn mark(&self, test: &TestResult) -> Mark {
-        Mark::within(self.judgement, test.verdict)
+    /// A group's tests in columns, with neighbours of one tone together.
+    pub fn lines(&self, group: &Group<'_>) -> Vec<(Tone, String)> {
+        let mark = |test: &TestResult| Mark::within(self.judgement, test.verdict);
+        let row = |test: &TestResult| {
+            let time = test.seconds().map(words::duration).unwrap_or_default();
+            let unplanned = if test.unplanned { "  (unplanned)" } else { "" };
+            format!("{:10} {time:>7}  {}{unplanned}", mark(test).word, group.name(test))
+        };
+        let runs = group.tests.chunk_by(|a, b| a.verdict == b.verdict);
+        runs.map(|tests| (mark(&tests[0]).tone, tests.iter().map(row).join("\n"))).collect()
     }
 }
 
@@ -76,7 +84,7 @@ impl<'a> Group<'a> {
         })
     }
 
-    pub fn name(&self, test: &TestResult) -> String {
+    fn name(&self, test: &TestResult) -> String {
         if self.one_class {
             line(test.id.name())
         } else {

@@ -89,8 +89,7 @@ fn change_row(change: &Change) -> Row {
     let sides =
         [("before", change.before, &change.failure_before), ("after", change.after, &change.failure_after)];
     for (caption, verdict, failure) in sides.into_iter().filter(|_| change.failure_after.is_some()) {
-        let lines = failure.as_ref().map(words::failure_lines);
-        row.panels.extend(lines.map(|lines| Panel::new(verdict.map(Mark::from), caption, lines)));
+        row.panels.extend(failure.iter().map(|it| Panel::failures(verdict.map(Mark::from), caption, &[it])));
     }
     row.with_headline(change.failure_after.as_ref())
 }

@@ -158,15 +158,14 @@ fn attempt_panels(attempt: &Attempt) -> Vec<Panel> {
     let (retried, last): (Vec<_>, Vec<_>) = attempt.failures().iter().partition(|failure| failure.retried);
     let tries = retried.into_iter().map(|failure| {
         let caption = format_args!("{place}, retried by the runner");
-        Panel::new(Some(Verdict::Failed.into()), caption, words::failure_lines(failure))
+        Panel::failures(Some(Verdict::Failed.into()), caption, &[failure])
     });
     let outcome = match attempt.outcome {
         Outcome::Recovered if last.is_empty() => Outcome::Passed,
         outcome => outcome,
     };
     let caption = [place.clone()].into_iter().chain(attempt.seconds.map(words::duration)).join(", ");
-    let texts = Itertools::intersperse(last.into_iter().map(words::failure_lines), vec![String::new()]);
-    tries.chain([Panel::new(Some(Verdict::from(outcome).into()), caption, texts.flatten())]).collect()
+    tries.chain([Panel::failures(Some(Verdict::from(outcome).into()), caption, &last)]).collect()
 }
 
 fn environment_row(judgement: &Judgement, result: &EnvironmentResult) -> Row {

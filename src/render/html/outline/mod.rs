@@ -152,7 +152,7 @@ impl Row {
     }
 
     fn with_headline(self, failure: Option<&Failure>) -> Self {
-        Self { headline: line(words::without_colour(failure.map_or("", Failure::headline))), ..self }
+        Self { headline: headline(failure), ..self }
     }
 }
 
@@ -161,6 +161,8 @@ pub(in crate::render) struct Panel {
     pub mark: Option<Mark>,
     pub caption: String,
     pub text: String,
+    /// The line of the text that says most.
+    pub headline: String,
     /// How many more lines there are.
     pub more_lines: usize,
 }
@@ -176,7 +178,18 @@ impl Panel {
             }
         }
         text.pop();
-        Self { mark, caption: line(caption), text, more_lines: lines.count() }
+        Self { mark, caption: line(caption), text, headline: String::new(), more_lines: lines.count() }
+    }
+
+    fn failures(mark: Option<Mark>, caption: impl Display, failures: &[&Failure]) -> Self {
+        let texts = failures.iter().map(|failure| words::failure_lines(failure));
+        let lines = itertools::intersperse(texts, vec![String::new()]).flatten();
+        Self { headline: headline(failures.first().copied()), ..Self::new(mark, caption, lines) }
+    }
+
+    /// The text before and after the headline, if it holds that.
+    pub fn around_headline(&self) -> Option<(&str, &str)> {
+        self.text.split_once(&self.headline).filter(|_| !self.headline.is_empty())
     }
 }
 
@@ -250,6 +263,10 @@ pub(in crate::render) fn problem_line(problem: &Problem) -> String {
     use crate::model::ProblemKind::{NoPlan, NoRun};
     let environment = problem.environment.as_ref().filter(|_| !matches!(problem.kind, NoRun | NoPlan));
     words::in_environment(environment, words::without_colour(&problem.message))
+}
+
+fn headline(failure: Option<&Failure>) -> String {
+    line(words::without_colour(failure.map_or("", Failure::headline)))
 }
 
 /// One line of bounded length.
