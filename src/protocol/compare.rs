@@ -121,6 +121,22 @@ struct Pair {
     symbol: u32,
 }
 
+/// The pairs that were reached. Between versions of one model most states have one partner, found without hashing.
+struct Seen {
+    first: Vec<Option<u32>>,
+    others: HashSet<(u32, u32)>,
+}
+
+impl Seen {
+    /// Whether the pair is new.
+    fn insert(&mut self, old: u32, new: u32) -> bool {
+        match &mut self.first[old as usize] {
+            Some(partner) => *partner != new && self.others.insert((old, new)),
+            none => none.replace(new).is_none(),
+        }
+    }
+}
+
 /// Looks for a shortest word on which the machines differ. The names of states play no part.
 pub fn compare<'a>(old: &'a Machine, new: &'a Machine, mode: Mode, budget: Budget) -> Comparison<'a> {
     let added = if mode == Mode::Equivalence { &new.alphabet[..] } else { &[] };
@@ -135,7 +151,8 @@ pub fn compare<'a>(old: &'a Machine, new: &'a Machine, mode: Mode, budget: Budge
         old.outputs.iter().map(|output| new_outputs.get(output.as_json()).copied()).collect();
 
     let mut pairs = vec![Pair { old: old.initial, new: new.initial, parent: 0, symbol: 0 }];
-    let mut seen = HashSet::from_iter([(old.initial, new.initial)]);
+    let mut seen = Seen { first: vec![None; old.states.len()], others: HashSet::default() };
+    seen.insert(old.initial, new.initial);
     let mut steps = 0;
     let finding = 'search: {
         let mut current = 0;
@@ -156,7 +173,7 @@ pub fn compare<'a>(old: &'a Machine, new: &'a Machine, mode: Mode, budget: Budge
                     EitherOrBoth::Both((_, a), (_, b))
                         if output_in_new[a.output as usize] == Some(b.output) =>
                     {
-                        if seen.insert((a.to, b.to)) {
+                        if seen.insert(a.to, b.to) {
                             if pairs.len() as u64 >= budget.max_pairs {
                                 break 'search Finding::Unknown(Limit::MaxPairs);
                             }

@@ -4,64 +4,74 @@
 
 use foldhash::HashMap;
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::machine::{Edge, into_rows};
 use super::{MAX_NAME_BYTES, MAX_STATES, MAX_SYMBOLS, MAX_TRANSITIONS, Machine, ModelError, Output, Place};
 
 /// The states or the symbols, numbered as they first appear.
 pub(super) struct Names {
-    ids: HashMap<String, u32>,
-    /// For each name that is not declared yet, its first use.
-    undeclared: Vec<Option<Place>>,
+    /// Short names lie in the table itself, since look-ups that miss the cache are most of a large model's cost.
+    known: HashMap<SmallVec<[u8; 16]>, Known>,
+    /// Each number's first use.
+    places: Vec<Place>,
     what: &'static str,
     limit: usize,
 }
 
+struct Known {
+    id: u32,
+    declared: bool,
+}
+
 impl Names {
     fn new(what: &'static str, limit: usize) -> Self {
-        Self { ids: HashMap::default(), undeclared: Vec::new(), what, limit }
+        Self { known: HashMap::default(), places: Vec::new(), what, limit }
     }
 
     /// The number of a name that must be declared somewhere.
     #[inline]
     pub fn refer(&mut self, name: &str, place: Place) -> Result<u32, ModelError> {
-        match self.ids.get(name) {
-            Some(&id) => Ok(id),
-            None => self.add(name, place),
+        match self.known.get(name.as_bytes()) {
+            Some(known) => Ok(known.id),
+            None => self.add(name, place, false),
         }
     }
 
     /// Declares a name. Returns its number, and whether this is its first declaration.
     #[inline]
     pub fn declare(&mut self, name: &str, place: Place) -> Result<(u32, bool), ModelError> {
-        let id = self.refer(name, place)?;
-        Ok((id, self.undeclared[id as usize].take().is_some()))
+        match self.known.get_mut(name.as_bytes()) {
+            Some(known) => Ok((known.id, !std::mem::replace(&mut known.declared, true))),
+            None => Ok((self.add(name, place, true)?, true)),
+        }
     }
 
-    fn add(&mut self, name: &str, place: Place) -> Result<u32, ModelError> {
+    fn add(&mut self, name: &str, place: Place, declared: bool) -> Result<u32, ModelError> {
         if !(1..=MAX_NAME_BYTES).contains(&name.len()) {
             return Err(ModelError::NameLength { place });
         }
-        if self.ids.len() == self.limit {
+        if self.known.len() == self.limit {
             return Err(ModelError::TooLarge { what: self.what, limit: self.limit as u64 });
         }
-        let id = self.ids.len() as u32;
-        self.ids.insert(name.into(), id);
-        self.undeclared.push(Some(place));
+        let id = self.known.len() as u32;
+        self.known.insert(name.as_bytes().into(), Known { id, declared });
+        self.places.push(place);
         Ok(id)
     }
 
     /// The names in sorted order, and each number's position among them; or the first undeclared name.
     fn sorted(self) -> Result<(Vec<String>, Vec<u32>), (Place, String)> {
-        let undeclared =
-            self.ids.iter().filter_map(|(name, &id)| Some((id, self.undeclared[id as usize]?, name)));
-        if let Some((_, place, name)) = undeclared.min_by_key(|found| found.0) {
-            return Err((place, name.clone()));
+        let text = |name: &[u8]| String::from_utf8_lossy(name).into_owned();
+        let undeclared = self.known.iter().filter(|(_, known)| !known.declared);
+        if let Some((name, known)) = undeclared.min_by_key(|(_, known)| known.id) {
+            return Err((self.places[known.id as usize], text(name)));
         }
-        let mut positions = vec![0; self.ids.len()];
-        let names = self.ids.into_iter().sorted_unstable().zip(0..).map(|((name, id), position)| {
-            positions[id as usize] = position;
-            name
+        let mut positions = vec![0; self.known.len()];
+        let sorted = self.known.into_iter().sorted_unstable_by(|a, b| a.0[..].cmp(&b.0[..]));
+        let names = sorted.zip(0..).map(|((name, known), position)| {
+            positions[known.id as usize] = position;
+            text(&name)
         });
         Ok((names.collect(), positions))
     }

@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 
 use super::ModelError;
 use crate::model::MAX_FILE_BYTES;
+use crate::render::words::is_unsafe;
 
 /// Bytes as text. Invalid bytes are refused: replacing them could make two different outputs equal.
 pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ModelError> {
@@ -17,10 +18,9 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ModelError> {
     }
 }
 
-/// Control characters, those that reorder or break a line, and those that XML forbids.
+/// The characters that a terminal acts on, and those that XML forbids.
 pub(super) fn is_hidden(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    is_unsafe(c) || matches!(c, '\u{fffe}' | '\u{ffff}')
 }
 
 /// Writes hidden characters as JSON escapes, so that compact JSON keeps its value.
