@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::names::{Names, Secrecy};
-use super::scan::{head, is_word, run, run_back, tail};
+use super::scan::{head, is_colour, is_word, run, run_back, tail};
 
 /// The parts of a name that make it worth a look. Each is looked for in small letters, capitalised and
 /// in capitals.
@@ -18,6 +18,8 @@ pub(super) const WORDS: &[&str] =
 const MAX_NAME: usize = 64;
 /// The shortest value that is taken for a token.
 const MIN_TOKEN: usize = 8;
+/// The shortest word after a colon that is taken for a password, not for a type.
+const MIN_PASSWORD: usize = 6;
 /// A value this long is a secret whatever it looks like. So no long text is read in vain, name after name.
 const LONG: usize = 256;
 /// Values that say there is none.
@@ -65,11 +67,9 @@ pub(super) fn value(text: &str, word: Range<usize>, names: &Names, in_command: b
     let (tie, secrecy) = (key.tie?, names.in_text(key.name)?);
     let bytes = text.as_bytes();
     let is_header = matches!(secrecy, Secrecy::Authorization | Secrecy::Cookie);
-    if tie == Tie::Comma && !is_header {
-        return None;
-    }
     let quoted = quoted(bytes, key.value);
     let is_quoted = quoted.is_some();
+    let is_listed = !is_quoted && bytes[key.value..].starts_with(b"[");
     let range = match quoted {
         Some(range) => range,
         _ if tie == Tie::Comma => return None,
@@ -77,10 +77,13 @@ pub(super) fn value(text: &str, word: Range<usize>, names: &Names, in_command: b
             key.value..key.value + run(&bytes[key.value..], |byte| !matches!(byte, b'<' | b'>'))
         }
         _ if is_header => header(text, key.value, secrecy)?,
+        _ if is_listed => bare(bytes, key.value + 1)?,
         _ => bare(bytes, key.value)?,
     };
     let value = &text[range.clone()];
     let is_sure = matches!(tie, Tie::Tight | Tie::Flag | Tie::Element);
+    // As in YAML, or in Go's `{Password:x}`.
+    let stands_apart = || ends_line(&bytes[range.end..]) || bytes[range.start - 1] == b':';
     let is_secret = match secrecy {
         _ if NO_VALUE.iter().any(|word| value.eq_ignore_ascii_case(word)) => false,
         _ if tie == Tie::Element && !bytes[range.end..].starts_with(b"</") => false,
@@ -88,12 +91,14 @@ pub(super) fn value(text: &str, word: Range<usize>, names: &Names, in_command: b
         _ if value.len() >= LONG => true,
         _ if tie == Tie::Flag && value.starts_with('-') => false,
         Secrecy::Cookie => value.contains('='),
+        // Not `["password", "created_at"]` or `password=[PROTECTED]`.
+        _ if tie == Tie::Comma || is_listed => looks_random(value, false),
         _ if in_command => true,
         Secrecy::Password if is_quoted || key.is_flag => true,
         // `login(password=password)` is source code.
         _ if !is_quoted && value.rsplit('.').next() == Some(key.name) => false,
         Secrecy::Password if is_sure => true,
-        Secrecy::Password if tie == Tie::Colon && value.len() >= 6 && ends_line(&bytes[range.end..]) => true,
+        Secrecy::Password if tie == Tie::Colon && value.len() >= MIN_PASSWORD && stands_apart() => true,
         // Runners print `PASS: name`.
         _ if !is_quoted && tie == Tie::Colon && key.name.eq_ignore_ascii_case("pass") => false,
         _ if is_sure => value.len() >= MIN_TOKEN,
@@ -119,7 +124,7 @@ fn key(text: &str, word: Range<usize>) -> Option<Key<'_>> {
     // A closing quote, perhaps escaped, and the bracket of `headers["name"]`.
     let quotes = run(head(&bytes[end..], 8), |byte| matches!(byte, b'"' | b'\'' | b'\\'));
     let closed = end + quotes + usize::from(quotes > 0 && bytes.get(end + quotes) == Some(&b']'));
-    let blanks = |at: usize| at + run(head(&bytes[at..], MAX_NAME), |byte| matches!(byte, b' ' | b'\t'));
+    let blanks = |at: usize| at + blank(head(&bytes[at..], MAX_NAME));
     let sign = blanks(closed);
     let start = || word.start - run_back(tail(&bytes[..word.start], MAX_NAME), is_name);
     let (tie, value) = match bytes[sign..] {
@@ -142,6 +147,18 @@ fn key(text: &str, word: Range<usize>) -> Option<Key<'_>> {
     let name = &text[start..end];
     let bare_name = name.strip_prefix("-D").unwrap_or(name).trim_start_matches('-');
     Some(Key { name: bare_name, is_flag: bare_name.len() < name.len(), tie, value })
+}
+
+/// The length of the spaces and colour codes that `text` starts with.
+fn blank(text: &[u8]) -> usize {
+    let mut at = 0;
+    loop {
+        at += match &text[at..] {
+            [b' ' | b'\t', ..] => 1,
+            [0x1b, b'[', code @ ..] => 2 + code.len().min(run(code, is_colour) + 1),
+            _ => return at,
+        };
+    }
 }
 
 /// What stands in the quotes that open at `at`, up to the end of the line if they never close.

@@ -32,6 +32,7 @@ use self::checkout::{Checkout, path_spellings};
 use self::edit::{Change, Edit};
 use self::names::Names;
 use self::piece::{Piece, Role, Suspects};
+use self::rules::Rule;
 use self::search::Search;
 use self::sieve::Sieve;
 use self::values::{Reach, Values};
@@ -163,15 +164,18 @@ impl Surroundings {
             }
             // The password in a URL or a connection string, whatever the variable is called.
             if value.contains(['@', '=']) {
-                rules::find(value, names, false, |secret, _| {
-                    spellings.extend(values::url_spellings(&value[secret], true));
+                rules::find(value, names, false, |secret, rule| {
+                    spellings.extend(values::url_spellings(&value[secret], matches!(rule, Rule::Url)));
                 });
             }
         }
-        let host = self.hostname.iter().filter(|_| config.hostname);
-        let hosts = host.flat_map(|host| [host, host.split('.').next().unwrap_or(host)]).map(str::to_owned);
-        let homes = self.home.iter().filter(|_| config.home).flat_map(|home| path_spellings(home));
-        spellings.extend(hosts.chain(homes).filter(|word| !word.is_empty()).map(|word| (word, Reach::Word)));
+        if let Some(host) = self.hostname.as_deref().filter(|_| config.hostname) {
+            let names = [host].into_iter().chain(host.split('.').next()).filter(|name| !name.is_empty());
+            spellings.extend(names.map(|name| (name.to_owned(), Reach::Host)));
+        }
+        if let Some(home) = self.home.as_deref().filter(|_| config.home) {
+            spellings.extend(path_spellings(home).into_iter().map(|path| (path, Reach::Folder)));
+        }
         Values::new(spellings)
     }
 }

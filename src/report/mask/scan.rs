@@ -30,13 +30,18 @@ pub(super) fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
 }
 
+/// What stands between the `[` and the `m` of a terminal's colour code.
+pub(super) fn is_colour(byte: u8) -> bool {
+    byte.is_ascii_digit() || byte == b';'
+}
+
 /// Whether a new word starts after `before`. The letter that ends `\n`, `%3D` or a colour code is no word.
 pub(super) fn at_word_start(before: &[u8]) -> bool {
     match before {
         [.., b'\\', _] | [.., b'%', _, _] => true,
         [code @ .., b'm'] => {
             let code = tail(code, 16);
-            code[..code.len() - run_back(code, |byte| byte.is_ascii_digit() || byte == b';')].ends_with(b"[")
+            code[..code.len() - run_back(code, is_colour)].ends_with(b"[")
         }
         _ => !before.last().copied().is_some_and(is_word),
     }

@@ -7,6 +7,7 @@ use super::assignment::looks_random;
 use super::edit::{Edit, MASK, settle};
 use super::names::Names;
 use super::piece::Role;
+use super::scan::head;
 use super::values::{MIN_SECRET, Values, url_spellings};
 use super::{Masker, rules};
 
@@ -18,10 +19,15 @@ const MAX_REMEMBERED: usize = 1 << 20;
 const RUNNERS_PHRASES: &[&str] = &[
     "=== RUN   TestMain",
     "[Error: test failed]",
+    "Aborting test run",
     "collection failure",
     "collection skipped",
+    "duration_ms:",
+    "error: 'test failed'",
     "exitCode:",
     "PHPUnit",
+    "run was aborted",
+    "run was canceled",
     "● Test suite failed to run",
     "Unable to find executable",
 ];
@@ -68,7 +74,7 @@ impl<'a> Search<'a> {
         settle(text, |text, edits| {
             let mut mask = |range| edits.extend(spare_phrases(text, range).map(Edit::mask));
             match role {
-                Role::Name | Role::Fact => self.masker.values.find(text, true, mask),
+                Role::Name | Role::Fact => self.masker.values.find(text, role, mask),
                 Role::Text | Role::Command => self.find(text, role, mask),
                 Role::SecretIfLong if !is_long => self.find(text, role, mask),
                 Role::Secret | Role::SecretIfLong | Role::Hidden => {
@@ -90,7 +96,7 @@ impl<'a> Search<'a> {
     fn find(&mut self, text: &str, role: Role, mut found: impl FnMut(Range<usize>)) {
         let masker = self.masker;
         for values in [&masker.values].into_iter().chain(self.learned) {
-            values.find(text, false, &mut found);
+            values.find(text, role, &mut found);
         }
         rules::find(text, &masker.names, role == Role::Command, |secret, rule| {
             // `password=postgres` in one line is no reason to hide the word in all others.
@@ -110,7 +116,9 @@ impl<'a> Search<'a> {
 fn spare_phrases(text: &str, range: Range<usize>) -> Option<Range<usize>> {
     let phrase_around = |at: usize| {
         RUNNERS_PHRASES.iter().find_map(|phrase| {
-            let stands_at = |&start: &usize| text.as_bytes()[start..].starts_with(phrase.as_bytes());
+            let stands_at = |&start: &usize| {
+                head(&text.as_bytes()[start..], phrase.len()).eq_ignore_ascii_case(phrase.as_bytes())
+            };
             let start = ((at + 1).saturating_sub(phrase.len())..=at).find(stands_at)?;
             Some(start..start + phrase.len())
         })

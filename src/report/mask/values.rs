@@ -8,6 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use super::edit::is_masked;
 use super::literals::Literals;
+use super::piece::Role;
 
 /// A shorter value is too likely to be an ordinary word.
 pub(super) const MIN_SECRET: usize = 8;
@@ -24,8 +25,10 @@ pub(super) enum Reach {
     Names,
     /// In text.
     Text,
-    /// In text, unless it is part of a longer word: a host name or a folder.
-    Word,
+    /// In text and in the names of suites, unless it is part of a longer word.
+    Folder,
+    /// In text, unless it is part of a longer word.
+    Host,
 }
 
 /// Values to mask.
@@ -49,17 +52,21 @@ impl Values {
         self.spellings.iter().map(|spelling| spelling.0.as_str())
     }
 
-    pub(super) fn find(&self, text: &str, in_name: bool, mut found: impl FnMut(Range<usize>)) {
+    pub(super) fn find(&self, text: &str, role: Role, mut found: impl FnMut(Range<usize>)) {
+        let in_text = !matches!(role, Role::Name | Role::Fact);
         let literals = self.literals.get_or_init(|| Literals::new(self.spellings.clone()));
         literals.find(text.as_bytes(), 0..text.len(), |range, reach| {
+            let is_whole = || {
+                let joins = char::is_alphanumeric;
+                let continues =
+                    text[range.clone()].starts_with(joins) && text[..range.start].ends_with(joins);
+                !continues && !text[range.end..].starts_with(joins)
+            };
             let reaches = match reach {
                 Reach::Names => true,
-                Reach::Text => !in_name,
-                Reach::Word => {
-                    let (word, joins) = (&text[range.clone()], char::is_alphanumeric);
-                    let continues = word.starts_with(joins) && text[..range.start].ends_with(joins);
-                    !in_name && !continues && !text[range.end..].starts_with(joins)
-                }
+                Reach::Text => in_text,
+                Reach::Folder => role != Role::Name && is_whole(),
+                Reach::Host => in_text && is_whole(),
             };
             if reaches {
                 found(range);

@@ -32,6 +32,9 @@ fn values_are_known_by_what_stands_around_them() {
         "Authorization: Digest {}",
         "{'Authorization': 'token {}', 'Accept': '*/*'}",
         "[(b'authorization', b'Basic {}')]",
+        "[(b'x-api-key', b'{}')]",
+        "Parameters = {client_secret=[{}]}",
+        "{ \x1b[33mtoken\x1b[39m: \x1b[32m'{}'\x1b[39m }",
         "map[Authorization:[Bearer {}] Accept:[*/*]]",
         "headers[\"Authorization\"] = \"Bearer {}\"",
         "curl -H \"Authorization: Basic {}\" localhost",
@@ -65,6 +68,7 @@ fn values_are_known_by_what_stands_around_them() {
 fn a_password_is_masked_whatever_it_holds() {
     let masker = masker(&[]);
     for (line, expected) in [
+        ("{User:u Password:hunter2}", "{User:u Password:***}"),
         ("password=abc", "password=***"),
         ("password=a&b;c<d,e(1 next", "password=*** next"),
         ("password: hunter\nuser: u", "password: ***\nuser: u"),
@@ -95,6 +99,7 @@ fn ordinary_text_stays() {
         "def login(password: str) -> None:",
         "Invalid password: expected a string",
         "password=None",
+        "fields = ['password', 'created_at'] and password=[PROTECTED]",
         "auth::token::tests::rejects_2024",
         "tests/test_password.py:123: in test_password",
         "at TokenService.refresh(TokenService.java:1234)",

@@ -97,12 +97,12 @@ fn the_host_and_the_home_folder_are_masked_on_request() {
         home: Some("/home/dev/".into()),
         ..Surroundings::default()
     };
-    let report = r#"<testsuite hostname="db"><testcase name="db" file="/home/dev/a.py"/>db.lan dbx /home/devs</testsuite>"#;
+    let report = r#"<testsuite name="/home/dev/db" hostname="db"><testcase name="db" file="/home/dev/a.py"/>db.lan dbx /home/devs</testsuite>"#;
     assert_eq!(Masker::new(&MaskConfig::default(), &machine).unwrap().mask(report.as_bytes()), None);
     let config = MaskConfig { hostname: true, home: true, ..MaskConfig::default() };
     assert_eq!(
         stored(&Masker::new(&config, &machine).unwrap(), report),
-        r#"<testsuite hostname="***"><testcase name="db" file="***/a.py"/>*** dbx /home/devs</testsuite>"#
+        r#"<testsuite name="***/db" hostname="***"><testcase name="db" file="***/a.py"/>*** dbx /home/devs</testsuite>"#
     );
 }
 
