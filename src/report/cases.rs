@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use super::text::{Lines, headline};
+use super::xml::Value;
 use super::{Depth, ReadError, ReadOptions};
 use crate::model::{
     Case, Detail, Failure, FailureKind, Format, NameArena, NameSpan, Outcome, Problem, ProblemKind, Report,
@@ -136,6 +137,16 @@ impl<'a> Cases<'a> {
         Failure { kind, retried: false, message, type_name, text, report_line: self.lines.of(at) }
     }
 
+    /// Ends a case whose format gives one outcome, and one set of words for it at offset `at`.
+    pub fn conclude(&mut self, draft: &mut Draft, at: usize, outcome: Outcome, words: Words) {
+        draft.mark(outcome);
+        if outcome.is_failure() {
+            draft.add_failure(self.failure(at, outcome, words));
+        } else if outcome == Outcome::Skipped {
+            self.skip_reason(draft, if words.message.is_empty() { &words.text } else { &words.message });
+        }
+    }
+
     /// Keeps why a case was skipped.
     pub fn skip_reason(&self, draft: &mut Draft, reason: &str) {
         if self.is_full() && !reason.trim().is_empty() {
@@ -144,10 +155,11 @@ impl<'a> Cases<'a> {
     }
 
     /// Keeps where a test stands in the source.
-    pub fn place(&self, draft: &mut Draft, file: String, line: &str) {
-        if self.is_full() && !file.is_empty() {
+    #[inline]
+    pub fn place(&self, draft: &mut Draft, file: Value<'_>, line: Value<'_>) {
+        if self.is_full() && !file.0.is_empty() {
             let detail = draft.detail();
-            (detail.file, detail.line) = (Some(file), line.parse().ok());
+            (detail.file, detail.line) = (Some(file.name()), line.0.parse().ok());
         }
     }
 

@@ -11,7 +11,7 @@ use crate::model::Outcome;
 
 pub(super) fn read<'a>(
     xml: &mut Xml<'a>,
-    root: Element<'a>,
+    root: &Element<'a>,
     cases: &mut Cases<'a>,
     rules: &[Rule],
 ) -> Result<(), ReadError> {
@@ -19,9 +19,9 @@ pub(super) fn read<'a>(
     match root.name {
         "testcase" => {
             let mut suite = Suite::new(reader.cases.new_suite(), String::new(), None, "");
-            reader.case(&root, &mut suite)
+            reader.case(root, &mut suite)
         }
-        _ => reader.suite(&root),
+        _ => reader.suite(root),
     }
 }
 
@@ -54,7 +54,7 @@ impl<'a> Junit<'_, 'a> {
                 "testcase" => self.case(&child, suite)?,
                 "testsuite" | "testsuites" => self.suite(&child)?,
                 "failure" | "error" => {
-                    let words = self.words(&child, Depth::Full)?;
+                    let (_, words) = self.words(&child, Depth::Full)?;
                     self.cases.suite_failure(&suite.name, &words);
                 }
                 "property" => suite.property(self.xml.attributes(&child, ["name"])?[0].0),
@@ -84,11 +84,10 @@ impl<'a> Junit<'_, 'a> {
             "ignored" if value.0 == "true" => draft.mark(Outcome::Skipped),
             _ => {}
         })?;
-        if self.cases.is_full() {
-            self.cases.place(&mut draft, file.name(), line.0);
-        }
+        self.cases.place(&mut draft, file, line);
+        let mut message = None;
         while let Some(child) = self.xml.child(element)? {
-            self.case_child(&child, suite, &mut draft)?;
+            message = message.or(self.case_child(&child, suite, &mut draft)?);
         }
 
         if name.is_none() && draft.outcome == Outcome::Passed {
@@ -98,34 +97,38 @@ impl<'a> Junit<'_, 'a> {
         let classname = classname.unwrap_or(class).name_in(&mut self.buffers.0);
         let name = name.unwrap_or_default().name_in(&mut self.buffers.1);
         if draft.outcome != Outcome::Passed {
-            let seen = Seen { classname, name, source: self.xml.source(element), suite };
+            let seen = Seen {
+                classname,
+                name,
+                message: message.unwrap_or_default().0,
+                source: self.xml.source(element),
+                suite,
+            };
             runners::judge_case(self.rules, &seen, &mut draft, self.cases);
         }
         self.cases.push(classname, name, draft)
     }
 
+    /// Returns the child's message, if it tells an outcome.
     fn case_child(
         &mut self,
         child: &Element<'a>,
         suite: &mut Suite<'a>,
         draft: &mut Draft,
-    ) -> Result<(), ReadError> {
+    ) -> Result<Option<Value<'a>>, ReadError> {
         let kind = match child.name {
             "failure" | "flakyFailure" | "rerunFailure" => Outcome::Failed,
             "error" | "flakyError" | "rerunError" => Outcome::Errored,
-            "skipped" | "skip" => {
-                draft.mark(Outcome::Skipped);
-                if self.cases.is_full() {
-                    let Words { message, text, .. } = self.words(child, Depth::Full)?;
-                    self.cases.skip_reason(draft, if message.is_empty() { &text } else { &message });
-                }
-                return Ok(());
-            }
-            "testcase" => return self.case(child, suite),
-            "testsuite" => return self.suite(child),
-            _ => return Ok(()),
+            "skipped" | "skip" => Outcome::Skipped,
+            "testcase" => return self.case(child, suite).map(|()| None),
+            "testsuite" => return self.suite(child).map(|()| None),
+            _ => return Ok(None),
         };
-        let words = self.words(child, self.cases.options.depth)?;
+        let (message, words) = self.words(child, self.cases.options.depth)?;
+        if kind == Outcome::Skipped {
+            self.cases.conclude(draft, child.at, kind, words);
+            return Ok(Some(message));
+        }
         let mut failure = self.cases.failure(child.at, kind, words);
         failure.retried = child.name.starts_with("flaky");
         if failure.retried {
@@ -137,13 +140,13 @@ impl<'a> Junit<'_, 'a> {
             draft.mark(kind);
         }
         draft.add_failure(failure);
-        Ok(())
+        Ok(Some(message))
     }
 
-    fn words(&mut self, element: &Element<'a>, depth: Depth) -> Result<Words, ReadError> {
+    fn words(&mut self, element: &Element<'a>, depth: Depth) -> Result<(Value<'a>, Words), ReadError> {
         let [message, type_name] = self.xml.attributes(element, ["message", "type"])?;
         let text = self.xml.text(element, depth)?;
-        Ok(Words { message: message.text(depth), type_name: type_name.text(depth), text })
+        Ok((message, Words { message: message.text(depth), type_name: type_name.text(depth), text }))
     }
 }
 

@@ -6,18 +6,20 @@
 
 mod cases;
 mod decode;
+mod dotnet;
 mod error;
 mod junit;
 pub mod mask;
 mod runners;
 mod sniff;
+mod tap;
 mod text;
 mod xml;
 
 pub use error::ReadError;
 pub use sniff::{SNIFF_BYTES, Sniff, has_report_extension, sniff};
 
-use crate::model::Report;
+use crate::model::{Format, Report};
 use cases::Cases;
 use sniff::Opened;
 
@@ -46,7 +48,7 @@ pub struct ReadOptions {
     pub exit_status: Option<i32>,
 }
 
-/// Reads a report in any [`Format`](crate::model::Format).
+/// Reads a report in any [`Format`].
 ///
 /// ```
 /// use testledger::model::Outcome;
@@ -69,9 +71,18 @@ fn read_with(bytes: &[u8], options: ReadOptions, rules: &[runners::Rule]) -> Res
     let mut cases = Cases::new(&text, options);
     let format = match sniff::open(&text)? {
         Opened::Xml(format, mut xml, root) => {
-            junit::read(&mut xml, root, &mut cases, rules)?;
+            match format {
+                Format::Trx => dotnet::trx::read(&mut xml, &root, &mut cases)?,
+                Format::Nunit => dotnet::nunit::read(&mut xml, &root, &mut cases)?,
+                Format::Xunit => dotnet::xunit::read(&mut xml, &root, &mut cases)?,
+                _ => junit::read(&mut xml, &root, &mut cases, rules)?,
+            }
             xml.finish()?;
             format
+        }
+        Opened::Tap => {
+            tap::read(&text, &mut cases, rules)?;
+            Format::Tap
         }
     };
     Ok(cases.finish(format))

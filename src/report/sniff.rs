@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::decode::decode;
 use super::error::{ReadError, quote};
+use super::tap::is_tap;
 use super::xml::{Element, Xml};
 use crate::model::Format;
 
@@ -31,6 +32,7 @@ pub fn sniff(head: &[u8]) -> Sniff {
     let (text, _) = decode(head);
     match open(&text) {
         Ok(Opened::Xml(format, ..)) => Sniff::Report(format),
+        Ok(Opened::Tap) => Sniff::Report(Format::Tap),
         // Any amount of other output may come before TAP.
         Err(ReadError::Foreign { .. }) if is_whole || is_markup(&text) => Sniff::Other,
         Err(_) => Sniff::Empty,
@@ -46,6 +48,7 @@ pub fn has_report_extension(path: &Path) -> bool {
 pub(super) enum Opened<'a> {
     /// With the cursor just inside its root.
     Xml(Format, Box<Xml<'a>>, Element<'a>),
+    Tap,
 }
 
 /// Names the files that are not text.
@@ -81,6 +84,9 @@ pub(super) fn open(text: &str) -> Result<Opened<'_>, ReadError> {
             text.lines().any(|line| line.starts_with(tag) || line.starts_with("<?xml") && line.contains(tag))
         })
     };
+    if !is_markup(text) && is_tap(text) {
+        return Ok(Opened::Tap);
+    }
     if !is_markup(text) && !holds_report() {
         return Err(foreign(match start.as_bytes() {
             _ if start.starts_with("version https://git-lfs") => "a Git LFS pointer",
@@ -93,6 +99,11 @@ pub(super) fn open(text: &str) -> Result<Opened<'_>, ReadError> {
     let root = xml.root()?.ok_or(ReadError::Empty)?;
     let format = match root.name {
         "testsuites" | "testsuite" | "testcase" | "testrun" => Format::Junit,
+        "TestRun" => Format::Trx,
+        "test-run" | "test-suite" => Format::Nunit,
+        "assemblies" => Format::Xunit,
+        // Maven's assembly descriptor has the same root.
+        "assembly" if !xml.attributes(&root, ["run-date"])?[0].0.is_empty() => Format::Xunit,
         other => return Err(foreign(&name_root(other))),
     };
     Ok(Opened::Xml(format, xml, root))

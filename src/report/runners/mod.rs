@@ -1,4 +1,4 @@
-//! What is particular to one runner's JUnit XML: one table, each row with a report that needs it.
+//! What is particular to one runner's reports: one table, each row with a report that needs it.
 //!
 //! A row that marks a case as invented must be narrow enough never to match a real test, since an
 //! invented case is not planned and could vanish unnoticed. In doubt a case is real.
@@ -7,7 +7,7 @@ mod suites;
 
 use super::cases::{Cases, Draft, Words};
 use crate::model::Outcome;
-use Habit::{CannotStart, InventsFailure, InventsSkip, LeavesOpen, Suites};
+use Habit::{CannotStart, InventsFailure, InventsInTap, InventsSkip, LeavesOpen, Suites};
 pub(super) use suites::ClosedSuite;
 
 /// One habit of one runner.
@@ -25,6 +25,8 @@ pub(super) enum Habit {
     InventsFailure(fn(&Seen<'_>) -> bool),
     /// It makes up such a skipped testcase, in place of the tests of a module or class.
     InventsSkip(fn(&Seen<'_>) -> bool),
+    /// It makes up a failed TAP test point with such a name and YAML block.
+    InventsInTap(fn(&str, &str) -> bool),
     /// It writes a test that could not start as skipped, with this message.
     CannotStart(&'static str),
     /// It gives this element's name to a suite that never ended.
@@ -42,13 +44,21 @@ pub(super) const RULES: &[Rule] = &[
     // Bats, GoogleTest and Surefire leave the name of a failed hook empty.
     row("runners/googletest/global-teardown-error.xml", InventsFailure(|case| case.name.is_empty())),
     row("runners/bats/flaky.xml", Suites(suites::bats_phantoms)),
+    row("formats/tap/bats-setup-error.tap", InventsInTap(|name, _| {
+        matches!(name, "setup_file failed" | "teardown_file failed" | "setup_suite" | "teardown_suite")
+    })),
     row("runners/ctest/setup-error.xml", CannotStart("Unable to find executable")),
     row("runners/gotestsum/flaky.xml", Suites(suites::go_reruns)),
     row("runners/gotestsum/teardown-error.xml", InventsFailure(|case| {
-        case.name == "TestMain" && case.suite.go && !case.says("=== RUN   TestMain")
+        case.name == "TestMain" && case.suite.go && !case.source.contains("=== RUN   TestMain")
+    })),
+    // A real test of one of these names stands in its own stack trace.
+    row("formats/junit/gradle-setup-error.xml", InventsFailure(|case| {
+        matches!(case.name, "initializationError" | "executionError" | "classMethod")
+            && !case.source.contains(&format!(".{}(", case.name))
     })),
     row("runners/jest/setup-error-configured.xml", InventsFailure(|case| {
-        case.classname == "Test suite failed to run" || case.says("● Test suite failed to run") && is_script(case.name)
+        case.classname == "Test suite failed to run"
     })),
     row("runners/jest/teardown-error.xml", InventsFailure(|case| {
         case.name.ends_with("Test execution failure: could be caused by test hooks like 'afterAll'.")
@@ -60,16 +70,21 @@ pub(super) const RULES: &[Rule] = &[
     row("runners/node-test/crash-exit0.xml", LeavesOpen("undefined")),
     // A file that passes under its own name is real: it may be a script of plain assertions.
     row("runners/node-test/setup-error.xml", InventsFailure(|case| {
-        case.classname == "test" && is_script(case.name) && case.says("[Error: test failed]") && case.says("exitCode:")
+        case.classname == "test" && is_script(case.name) && case.message == "test failed" && case.source.contains("exitCode:")
+    })),
+    row("formats/tap/node-setup-error.tap", InventsInTap(|name, yaml| {
+        is_script(name) && yaml.contains("exitCode:") && yaml.contains("error: 'test failed'")
     })),
     row("runners/phpunit/teardown-error.xml", InventsFailure(|case| {
-        matches!(case.name, "setUpBeforeClass" | "tearDownAfterClass") && case.says("PHPUnit")
+        matches!(case.name, "setUpBeforeClass" | "tearDownAfterClass") && case.source.contains("PHPUnit")
     })),
     row("runners/pytest/flaky.xml", Suites(suites::pytest_reruns)),
-    row("runners/pytest/module-skip.xml", InventsSkip(|case| case.says("message=\"collection skipped\""))),
-    row("runners/pytest/setup-error.xml", InventsFailure(|case| case.says("<error message=\"collection failure\""))),
+    row("runners/pytest/module-skip.xml", InventsSkip(|case| case.message == "collection skipped")),
+    row("runners/pytest/setup-error.xml", InventsFailure(|case| case.message == "collection failure")),
     row("runners/surefire/fail-fast.xml", InventsSkip(is_surefire_class)),
     row("runners/surefire/setup-error.xml", InventsFailure(is_surefire_class)),
+    row("formats/junit/unittest-setup-error.xml", InventsFailure(is_unittest_holder)),
+    row("formats/junit/unittest-setup-error.xml", InventsSkip(is_unittest_holder)),
     row("runners/vitest/before-all-error.xml", Suites(suites::vitest_hooks)),
     row("runners/vitest/setup-error.xml", InventsFailure(|case| {
         is_script(case.name) && case.name == case.classname && case.name == case.suite.name
@@ -104,17 +119,11 @@ impl<'a> Suite<'a> {
 pub(super) struct Seen<'a> {
     pub classname: &'a str,
     pub name: &'a str,
+    /// That of its first failure, error or skip, as written.
+    pub message: &'a str,
     /// Its XML, as written.
     pub source: &'a str,
     pub suite: &'a Suite<'a>,
-}
-
-impl Seen<'_> {
-    /// Whether the runner's own part of the case, before any captured output, holds `text`.
-    fn says(&self, text: &str) -> bool {
-        let start = &self.source[..self.source.floor_char_boundary(4096)];
-        start.find(text).is_some_and(|at| !start[..at].contains("<system-"))
-    }
 }
 
 /// Applies the rows that look at one case.
@@ -123,10 +132,9 @@ pub(super) fn judge_case(rules: &[Rule], case: &Seen<'_>, draft: &mut Draft, cas
         match (rule.habit, draft.outcome) {
             (InventsFailure(matches), Outcome::Failed | Outcome::Errored)
             | (InventsSkip(matches), Outcome::Skipped) => draft.invented |= matches(case),
-            (CannotStart(message), Outcome::Skipped) if case.says(&format!("message=\"{message}")) => {
-                draft.mark(Outcome::Errored);
+            (CannotStart(message), Outcome::Skipped) if case.message.starts_with(message) => {
                 draft.detail().skip_reason = None;
-                draft.add_failure(cases.failure(draft.at, Outcome::Errored, Words::message(message)));
+                cases.conclude(draft, draft.at, Outcome::Errored, Words::message(message));
             }
             _ => {}
         }
@@ -158,6 +166,13 @@ fn is_mocha_hook(title: &str) -> bool {
 /// A class that failed or was skipped as a whole.
 fn is_surefire_class(case: &Seen<'_>) -> bool {
     (case.name == case.classname || case.name.is_empty()) && case.suite.tag.contains("/surefire-test-report")
+}
+
+/// What stands for a module that was not imported, or for a hook: `setUpClass (test_cart.Db)`.
+fn is_unittest_holder(case: &Seen<'_>) -> bool {
+    let hooks = ["setUpClass (", "tearDownClass (", "setUpModule (", "tearDownModule ("];
+    matches!(case.classname, "unittest.loader._FailedTest" | "unittest.loader.ModuleSkipped")
+        || case.classname.is_empty() && hooks.iter().any(|hook| case.name.starts_with(hook))
 }
 
 #[cfg(test)]

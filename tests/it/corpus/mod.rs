@@ -1,14 +1,48 @@
 //! Reports of real runners, and public ones, give the gates and counts that are expected of them.
 
+mod formats;
+mod invented;
+mod junit;
+mod properties;
+mod refusals;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use testledger::model::{Gate, Outcome, Report};
+use testledger::model::{Detail, Gate, Outcome, Report};
 use testledger::report::{Depth, ReadOptions, SNIFF_BYTES, Sniff, read, sniff};
 
 fn fixtures(folder: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(folder)
+}
+
+fn fixture(path: &str) -> Vec<u8> {
+    fs_err::read(fixtures(path)).unwrap()
+}
+
+/// The path and the bytes of every report in `fixtures/`.
+fn all_fixtures() -> Vec<(String, Vec<u8>)> {
+    let named = |(row, bytes): (Value, _)| (row["file"].as_str().unwrap().to_owned(), bytes);
+    ["runners", "formats"].into_iter().flat_map(|folder| rows(&fixtures(folder))).map(named).collect()
+}
+
+fn whole(bytes: impl AsRef<[u8]>) -> Report {
+    read(bytes.as_ref(), ReadOptions { depth: Depth::Full, exit_status: None }).unwrap()
+}
+
+/// A line for each case, and then for each problem.
+fn lines(report: &Report) -> Vec<String> {
+    let cases = report.cases.iter().map(|case| {
+        format!("{} {}{}", case.outcome, case.id, if case.invented { " (invented)" } else { "" })
+    });
+    cases
+        .chain(report.problems.iter().map(|problem| format!("{:?}: {}", problem.kind, problem.message)))
+        .collect()
+}
+
+fn detail<'a>(report: &'a Report, name: &str) -> &'a Detail {
+    report.cases.iter().find(|case| case.id.name() == name).unwrap().detail.as_ref().unwrap()
 }
 
 /// Each line of a folder's `expected.jsonl`, with the bytes of the file that it names.
@@ -61,6 +95,11 @@ fn check_with_exit_status(folder: &str, files: usize) {
 #[test]
 fn junit_reports_of_real_runners() {
     check_with_exit_status("runners", 187);
+}
+
+#[test]
+fn reports_in_other_formats() {
+    check_with_exit_status("formats", 27);
 }
 
 #[test]

@@ -1,0 +1,162 @@
+//! Visual Studio's TRX. Results name their class only through a definition, which may come later.
+
+use foldhash::HashMap;
+
+use super::{without_class, words};
+use crate::model::Outcome;
+use crate::report::cases::{Cases, Draft, Words};
+use crate::report::text::{headline, seconds};
+use crate::report::xml::{Element, Value, Xml};
+use crate::report::{Depth, ReadError};
+
+pub fn read<'a>(xml: &mut Xml<'a>, root: &Element<'a>, cases: &mut Cases<'a>) -> Result<(), ReadError> {
+    let mut trx = Trx { xml, cases, results: Vec::new(), definitions: HashMap::default() };
+    let mut summary = None;
+    while let Some(child) = trx.xml.child(root)? {
+        match child.name {
+            "Results" => trx.results(&child)?,
+            "TestDefinitions" => trx.definitions(&child)?,
+            "ResultSummary" => summary = Some(trx.summary(&child)?),
+            _ => {}
+        }
+    }
+    let Trx { results, definitions, .. } = trx;
+    let unknown = (String::new(), cases.new_suite());
+    let mut buffer = String::new();
+    for (id, name, draft) in results {
+        let (class, suite) = definitions.get(id).unwrap_or(&unknown);
+        cases.push(
+            class,
+            without_class(name.name_in(&mut buffer), class),
+            Draft { suite: *suite, ..draft },
+        )?;
+    }
+    match summary {
+        Some(summary) => summary.judge(cases),
+        None => cases.interrupted("the report has no ResultSummary"),
+    }
+    Ok(())
+}
+
+struct Trx<'r, 'a> {
+    xml: &'r mut Xml<'a>,
+    cases: &'r mut Cases<'a>,
+    /// With the id of the definition, and the name.
+    results: Vec<(&'a str, Value<'a>, Draft)>,
+    /// By id: the class, and the suite, which is the assembly.
+    definitions: HashMap<&'a str, (String, u32)>,
+}
+
+impl<'a> Trx<'_, 'a> {
+    fn results(&mut self, parent: &Element<'a>) -> Result<(), ReadError> {
+        while let Some(result) = self.xml.child(parent)? {
+            let [id, name, word, duration] =
+                self.xml.attributes(&result, ["testId", "testName", "outcome", "duration"])?;
+            let mut draft = Draft::new(result.at, 0);
+            draft.seconds = time_span(duration.0);
+            let mut said = (result.at, Words::default());
+            while let Some(child) = self.xml.child(&result)? {
+                match child.name {
+                    "InnerResults" => self.results(&child)?,
+                    "Output" => {
+                        while let Some(part) = self.xml.child(&child)? {
+                            if part.name == "ErrorInfo" {
+                                said = (part.at, words(self.xml, &part, self.cases.options.depth)?);
+                            }
+                        }
+                    }
+                    _ => {}
+                }
+            }
+            if matches!(word.0, "PassedButRunAborted" | "Pending" | "InProgress") {
+                self.cases.interrupted(&format!("a test is {}", word.0));
+            }
+            let outcome = match word.0 {
+                "Passed" | "PassedButRunAborted" | "Completed" | "Warning" => Outcome::Passed,
+                "NotExecuted" | "Inconclusive" | "Pending" | "InProgress" => Outcome::Skipped,
+                "Failed" => Outcome::Failed,
+                _ => Outcome::Errored,
+            };
+            self.cases.conclude(&mut draft, said.0, outcome, said.1);
+            self.results.push((id.0, name, draft));
+        }
+        Ok(())
+    }
+
+    fn definitions(&mut self, parent: &Element<'a>) -> Result<(), ReadError> {
+        let mut assemblies = HashMap::default();
+        while let Some(test) = self.xml.child(parent)? {
+            let [id, storage] = self.xml.attributes(&test, ["id", "storage"])?;
+            let suite = *assemblies.entry(storage.0).or_insert_with(|| self.cases.new_suite());
+            while let Some(child) = self.xml.child(&test)? {
+                if child.name == "TestMethod" {
+                    let [class] = self.xml.attributes(&child, ["className"])?;
+                    // MSTest.exe adds `, Assembly, Version=…`, which changes with every release.
+                    let qualified =
+                        class.0.split_once(", Version=").and_then(|(start, _)| start.rsplit_once(", "));
+                    let class = qualified.map_or(class, |(class, _)| Value(class));
+                    self.definitions.insert(id.0, (class.name(), suite));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn summary(&mut self, element: &Element<'a>) -> Result<Summary<'a>, ReadError> {
+        let [outcome] = self.xml.attributes(element, ["outcome"])?;
+        let mut summary = Summary { outcome: outcome.0, abort: None, error: None };
+        while let Some(child) = self.xml.child(element)? {
+            if child.name == "Counters" {
+                let counters = self.xml.attributes(&child, ["failed", "error", "timeout", "aborted"])?;
+                counters.into_iter().for_each(|counter| self.cases.claim_failures(counter.count()));
+            }
+            while let Some(info) = self.xml.child(&child)? {
+                if info.name == "RunInfo" && self.xml.attributes(&info, ["outcome"])?[0].0 == "Error" {
+                    let words = words(self.xml, &info, Depth::Full)?;
+                    let first_line = headline(&words.message).to_ascii_lowercase();
+                    let aborts = ["run was aborted", "aborting test run", "run was canceled"];
+                    let kept = match aborts.iter().any(|sign| first_line.contains(sign)) {
+                        true if !first_line.ends_with("[fail]") => &mut summary.abort,
+                        _ => &mut summary.error,
+                    };
+                    kept.get_or_insert(words);
+                }
+            }
+        }
+        Ok(summary)
+    }
+}
+
+/// What the report says of the whole run.
+struct Summary<'a> {
+    outcome: &'a str,
+    /// The first message that says that the run was aborted, and the first other error.
+    abort: Option<Words>,
+    error: Option<Words>,
+}
+
+impl Summary<'_> {
+    fn judge(self, cases: &mut Cases<'_>) {
+        match (self.outcome, self.abort) {
+            ("Completed" | "Passed" | "Warning" | "Inconclusive" | "NotExecuted", _) => {}
+            (_, Some(abort)) => cases.interrupted(headline(&abort.message)),
+            // Adapters log an error for every failed test, so one counts only if no test failed.
+            ("Failed" | "Error" | "", None) if cases.shows_failure() => {}
+            ("Failed" | "Error" | "", None) => cases.suite_failure("", &self.error.unwrap_or_default()),
+            (other, None) => cases.interrupted(&format!("the run's outcome is {}", headline(other))),
+        }
+    }
+}
+
+/// `[days.]hours:minutes:seconds`.
+fn time_span(text: &str) -> Option<f32> {
+    let (hours, rest) = text.split_once(':')?;
+    let (minutes, last) = rest.split_once(':')?;
+    let (days, hours) = hours.split_once('.').unwrap_or(("0", hours));
+    let parts = [(days, 86400.0), (hours, 3600.0), (minutes, 60.0), (last, 1.0)];
+    parts
+        .into_iter()
+        .map(|(part, unit)| Some(seconds(part)? * unit))
+        .sum::<Option<f32>>()
+        .filter(|s| s.is_finite())
+}

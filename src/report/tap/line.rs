@@ -1,0 +1,127 @@
+//! One line of TAP. A line that means nothing in TAP is other output, never an error.
+
+use std::borrow::Cow;
+
+/// A line that is not blank.
+#[derive(Clone, Copy)]
+pub(super) struct Line<'a> {
+    /// Its offset.
+    pub at: usize,
+    /// How many spaces it begins with.
+    pub indent: usize,
+    /// Without those, and without white space at its end.
+    pub text: &'a str,
+}
+
+pub(super) enum Kind<'a> {
+    Version,
+    Plan(u64),
+    Point(Point<'a>),
+    BailOut(&'a str),
+    Subtest(&'a str),
+    /// The brace after a subtest of Test2.
+    Close,
+    Other,
+}
+
+/// `ok 1 - description # directive`.
+pub(super) struct Point<'a> {
+    pub ok: bool,
+    pub number: Option<u64>,
+    /// Still escaped.
+    pub description: &'a str,
+    /// With its reason.
+    pub directive: Option<(Directive, &'a str)>,
+    pub milliseconds: Option<&'a str>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Directive {
+    Skip,
+    Todo,
+}
+
+pub(super) fn split(text: &str) -> impl Iterator<Item = Line<'_>> {
+    let lines = text.split_inclusive('\n').scan(0, |next, line| {
+        let at = std::mem::replace(next, *next + line.len());
+        let text = line.trim_start_matches(' ');
+        Some(Line {
+            at,
+            indent: line.len() - text.len(),
+            text: text.trim_start_matches('\u{feff}').trim_end(),
+        })
+    });
+    lines.filter(|line| !line.text.is_empty())
+}
+
+impl<'a> Line<'a> {
+    pub fn kind(&self) -> Kind<'a> {
+        let text = self.text;
+        if let Some(rest) = after_word(text, "ok") {
+            Kind::Point(point(true, rest))
+        } else if let Some(rest) = after_word(text, "not ok") {
+            Kind::Point(point(false, rest))
+        } else if let Some(rest) = text.strip_prefix("1..") {
+            let count = rest.split_once('#').map_or(rest, |(count, _)| count);
+            count.trim_end().parse().map_or(Kind::Other, Kind::Plan)
+        } else if let Some(name) = text.strip_prefix("# Subtest:") {
+            Kind::Subtest(name.trim())
+        } else if let Some(reason) = after_any_case(text, "bail out!") {
+            Kind::BailOut(reason)
+        } else if text.starts_with("TAP version ") {
+            Kind::Version
+        } else if text == "}" {
+            Kind::Close
+        } else {
+            Kind::Other
+        }
+    }
+}
+
+fn point(ok: bool, rest: &str) -> Point<'_> {
+    let (first, after_first) = rest.split_once([' ', '\t']).unwrap_or((rest, ""));
+    let number = first.parse().ok();
+    let rest = if number.is_some() { after_first.trim_start() } else { rest };
+    let rest = after_word(rest, "-").unwrap_or(rest);
+    let mut point = Point { ok, number, description: rest, directive: None, milliseconds: None };
+    // An escaped `#` follows a backslash, so it is never taken here.
+    for (at, _) in rest.match_indices('#').filter(|&(at, _)| at == 0 || rest[..at].ends_with([' ', '\t'])) {
+        let comment = rest[at + 1..].trim_start();
+        let directive = [("skip", Directive::Skip), ("todo", Directive::Todo)]
+            .into_iter()
+            .find_map(|(word, directive)| Some((directive, after_any_case(comment, word)?)));
+        match directive {
+            // Not every producer escapes: `not ok 1 - lists #todos` has failed.
+            Some((directive, reason)) if ok || rest[at + 1..].starts_with(' ') => {
+                point.directive = Some((directive, reason.split_once(' ').map_or("", |(_, reason)| reason)));
+            }
+            _ if comment.starts_with("time=") => {
+                point.milliseconds = comment["time=".len()..].strip_suffix("ms")
+            }
+            _ => continue,
+        }
+        point.description = rest[..at].trim_end();
+        break;
+    }
+    point
+}
+
+/// Reads `\#` and `\\`.
+pub(super) fn unescape(text: &str) -> Cow<'_, str> {
+    match text.contains('\\') {
+        true => text.split("\\\\").map(|part| part.replace("\\#", "#")).collect::<Vec<_>>().join("\\").into(),
+        false => text.into(),
+    }
+}
+
+fn after_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
+    text.strip_prefix(word)
+        .filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))
+        .map(str::trim_start)
+}
+
+fn after_any_case<'a>(text: &'a str, start: &str) -> Option<&'a str> {
+    text.split_at_checked(start.len())
+        .filter(|(head, _)| head.eq_ignore_ascii_case(start))
+        .map(|(_, rest)| rest)
+}

@@ -1,0 +1,140 @@
+//! TRX, NUnit 3, xUnit.net and TAP give the same kind of observations as JUnit XML.
+
+use super::{detail, fixture, lines, whole};
+
+#[test]
+fn trx_joins_results_to_their_classes() {
+    let report = whole(fixture("formats/trx/vstest-mixed.trx"));
+    let mut found = lines(&report);
+    found.sort();
+    assert_eq!(
+        found,
+        [
+            "failed Shop.CartTests::Rounds (1.5,\"größe\")",
+            "passed Shop.CartTests::Adds",
+            "passed Shop.CartTests::Rounds (2.5,\"x\")",
+            "passed Shop.TaxTests::Adds",
+            "skipped Shop.CartTests::Later",
+        ]
+    );
+    let failure = &detail(&report, "Rounds (1.5,\"größe\")").failures[0];
+    assert_eq!(failure.message, "Expected <2> but was <1>.\nSecond line");
+    assert_eq!(failure.text, "at Shop.CartTests.Rounds() in /home/dev/app/CartTests.cs:line 12");
+    assert_eq!(detail(&report, "Later").skip_reason.as_deref(), Some("needs a GPU"));
+    assert_eq!(report.cases[0].seconds, Some(1.25));
+}
+
+#[test]
+fn trx_of_mstest_exe_has_rows_and_qualified_classes() {
+    let report = whole(
+        r#"<TestRun><ResultSummary outcome="Aborted"/><TestDefinitions><UnitTest id="1">
+           <TestMethod className="Shop.Cart, Shop, Version=1.0.0.0, Culture=neutral"/></UnitTest></TestDefinitions>
+           <Results><UnitTestResult testId="1" testName="A" outcome="Failed" duration="1.01:01:01"><InnerResults>
+           <UnitTestResult testId="1" testName="A (row 0)" outcome="Timeout"/></InnerResults></UnitTestResult>
+           <UnitTestResult testId="2" testName="B"/></Results></TestRun>"#,
+    );
+    let stopped = "Interrupted: the runner stopped early: the run's outcome is Aborted";
+    assert_eq!(lines(&report), ["errored Shop.Cart::A (row 0)", "failed Shop.Cart::A", "errored B", stopped]);
+    assert_eq!(report.cases[1].seconds, Some(90_061.0));
+}
+
+#[test]
+fn nunit_keeps_a_fixtures_arguments() {
+    let report = whole(fixture("formats/nunit/mixed.xml"));
+    assert_eq!(
+        lines(&report),
+        [
+            "passed Shop.CartTests::Adds",
+            "failed Shop.CartTests::Rounds(1.5d)",
+            "errored Shop.CartTests::Saves",
+            "skipped Shop.CartTests::Later",
+            "skipped Shop.CartTests::Assumes",
+            "passed Shop.CartTests::Warns",
+            "passed Shop.TaxTests(\"DE\")::Adds",
+            "passed Shop.TaxTests(\"FR\")::Adds",
+        ]
+    );
+    assert_eq!(detail(&report, "Rounds(1.5d)").failures[0].report_line, 13);
+}
+
+#[test]
+fn xunit_keeps_the_exception_and_the_place() {
+    let report = whole(fixture("formats/xunit/mixed.xml"));
+    let detail = detail(&report, "Rounds(price: 1.5)");
+    assert_eq!(detail.failures[0].type_name, "Xunit.Sdk.EqualException");
+    assert_eq!((detail.file.as_deref(), detail.line), (Some("CartTests.cs"), Some(12)));
+}
+
+#[test]
+fn a_run_that_broke_outside_its_tests_has_one_problem() {
+    for (file, message) in [
+        ("trx/vstest-crash.trx", "the runner stopped early: The active test run was aborted."),
+        ("trx/vstest-cleanup-error.trx", "the run failed outside any test: [Test Class Cleanup Failure"),
+        ("nunit/teardown-error.xml", "suite \"CartTests\" failed outside any test: TearDown"),
+        ("nunit/load-error.xml", "suite \"Bad.Tests.dll\" failed outside any test: File not found"),
+        ("nunit/cancelled.xml", "the runner stopped early: the run was cancelled"),
+        ("xunit/cleanup-error.xml", "suite \"Shop.CartTests\" failed outside any test: System.Exception"),
+        ("tap/perl-crash.tap", "the runner stopped early: the TAP stream planned 3 tests and reported 1"),
+        ("tap/perl-bail-out.tap", "the runner stopped early: Bail out! no db"),
+    ] {
+        let problems = whole(fixture(&format!("formats/{file}"))).problems;
+        assert!(matches!(&problems[..], [one] if one.message.starts_with(message)), "{file}: {problems:?}");
+    }
+}
+
+#[test]
+fn tap_subtests_are_classes() {
+    let report = whole(fixture("formats/tap/node-mixed.tap"));
+    assert_eq!(
+        lines(&report),
+        [
+            "passed cart::adds",
+            "failed cart::rounds #2",
+            "skipped cart::later",
+            "passed cart > tax::adds",
+            "passed cart::tax",
+            "failed cart",
+            "skipped known bug",
+            "passed größe",
+        ]
+    );
+    let failure = &detail(&report, "rounds #2").failures[0];
+    assert_eq!((failure.message.as_str(), failure.report_line), ("expected 2", 9));
+    assert!(failure.text.contains("\nerror: |-\n  expected 2\n  ok 9 - not a test\n"));
+}
+
+#[test]
+fn tap_is_read_as_its_producers_write_it() {
+    let streams: [(&str, &[&str]); 6] = [
+        ("1..2\nok 2 b\nok 1 a # time=3ms", &["passed b", "passed a"]),
+        (
+            "1..2\nnot ok 1 - lists #todos\nok - a \\# SKIP \\\\",
+            &["failed lists #todos", "passed a # SKIP \\"],
+        ),
+        ("1..2\nok 1 - a # TODO soon\nok 2 #skip", &["passed a", "skipped #2 (invented)"]),
+        ("ok 1 - s {\n    not ok 1 - a\n    1..1\n}\n1..1", &["passed s", "failed s::a"]),
+        ("1..2\nok 1 a\n  ---\n  x: 1\nnot ok 2 b", &["passed a", "failed b"]),
+        ("> app test\nokay\nTAP version 14\npragma +strict\n1..1\nok", &["passed #1"]),
+    ];
+    for (text, expected) in streams {
+        assert_eq!(lines(&whole(text)), expected);
+    }
+}
+
+#[test]
+fn tap_that_does_not_meet_its_plan_is_interrupted() {
+    for (text, sign) in [
+        ("TAP version 13", "the TAP stream has no plan line"),
+        ("1..1\nok 1\nok 2", "the TAP stream planned 1 tests and reported 2"),
+        ("1..2\nok 1\nok 1", "the TAP stream repeats or leaves out a test number"),
+        ("1..1\nok 1\n1..1", "the TAP stream has more than one plan line"),
+        ("1..1\n    1..2\n    ok 1\nok 1 - s", "subtest \"s\" planned 2 tests and reported 1"),
+        ("1..0\n# Subtest: s\n    ok 1\n    1..1", "subtest \"s\" has no result"),
+        ("1..1\nok 1\n    BAIL OUT!", "Bail out!"),
+    ] {
+        assert_eq!(
+            lines(&whole(text)).pop().unwrap(),
+            format!("Interrupted: the runner stopped early: {sign}")
+        );
+    }
+}

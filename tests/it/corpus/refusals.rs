@@ -1,0 +1,126 @@
+//! What is no whole report is refused by name, and `sniff` passes over only what is foreign.
+
+use std::path::Path;
+
+use testledger::model::Format;
+use testledger::report::{ReadError, ReadOptions, SNIFF_BYTES, Sniff, has_report_extension, read, sniff};
+
+use super::{fixture, lines, whole};
+
+fn refusal(bytes: impl AsRef<[u8]>) -> ReadError {
+    read(bytes.as_ref(), ReadOptions::default()).unwrap_err()
+}
+
+#[test]
+fn foreign_files_are_named() {
+    let files: [(&[u8], &str); 8] = [
+        (
+            b"<?xml version='1.0'?><!DOCTYPE coverage SYSTEM 'c.dtd'><coverage>",
+            "a Cobertura or Clover coverage report",
+        ),
+        (b"<!-- licence --><project/>", "a Maven POM or an Ant build file"),
+        (b"<assembly><id>bin</id></assembly>", "XML whose root is <assembly>"),
+        (b"<!doctype html><html><br>", "HTML"),
+        (b"{\"tests\": []}", "JSON"),
+        (b"\x1f\x8b\x08\0", "gzip"),
+        (b"ok then\n", "plain text"),
+        (b"<a\x1b[2J/>", "XML whose root is <a\\u{1b}[2J>"),
+    ];
+    for (bytes, what) in files {
+        assert_eq!(refusal(bytes), ReadError::Foreign { what: what.into() });
+        assert_eq!(sniff(bytes), Sniff::Other, "{what}");
+    }
+}
+
+#[test]
+fn damaged_reports_are_refused_and_never_passed_over() {
+    let files: [(&[u8], &str); 12] = [
+        (b"", "it is empty"),
+        (b"\xef\xbb\xbf<?xml version='1.0'?>\n<!-- c -->\n", "it is empty"),
+        (b"<testsuite>\n<testcase name='a'/>\n", "it is cut off at line 2, inside <testsuite>"),
+        (b"<testsuite><failure><![CDATA[\nx", "it is cut off at line 2, inside a CDATA section"),
+        (b"<testsu", "it is cut off at line 1, inside a tag"),
+        (b"<testsuite>\n<a></b>", "it is malformed at line 2: </b> stands where </a> should"),
+        (
+            b"<testcase name=a/>",
+            "it is malformed at line 1: an attribute of <testcase> is not name=\"value\"",
+        ),
+        (
+            b"<testsuite/>\n<testsuite/>",
+            "it is malformed at line 2: a second document begins; give each its own file",
+        ),
+        (b"<testsuite/>\nailure/>", "it is malformed at line 2: there is text outside the root element"),
+        (
+            b"> app test\n<testsuites></testsuites>",
+            "it is malformed at line 1: there is text outside the root element",
+        ),
+        (b"<\0t\0", "it is in UTF-16 without a byte-order mark, which cannot be read; save it as UTF-8"),
+        (
+            b"<?xml version='1.0' encoding='IBM437'?><testcase name='\x81'/>",
+            "it is in the encoding \"IBM437\", which cannot be read; save it as UTF-8",
+        ),
+    ];
+    for (bytes, message) in files {
+        assert_eq!(refusal(bytes).to_string(), message);
+        assert_ne!(sniff(bytes), Sniff::Other, "{message}");
+    }
+}
+
+#[test]
+fn no_start_of_a_report_passes_for_all_of_it() {
+    for file in [
+        "runners/playwright/flaky-include-retries.xml",
+        "formats/trx/vstest-green.trx",
+        "formats/nunit/cancelled.xml",
+        "formats/xunit/cleanup-error.xml",
+    ] {
+        let bytes = fixture(file);
+        for end in (0..bytes.trim_ascii_end().len()).filter(|end| !(1..3).contains(end)) {
+            let error = refusal(&bytes[..end]);
+            assert!(
+                matches!(error, ReadError::Empty | ReadError::Truncated { .. }),
+                "{file} to {end}: {error}"
+            );
+            assert_ne!(sniff(&bytes[..end]), Sniff::Other);
+        }
+    }
+}
+
+#[test]
+fn a_long_preamble_leaves_the_decision_to_read() {
+    let filler = "x".repeat(SNIFF_BYTES);
+    for text in [format!("<!-- {filler} --><testcase name='a'/>"), format!("{filler}\n1..1\nok 1 a\n")] {
+        assert_eq!(sniff(&text.as_bytes()[..SNIFF_BYTES]), Sniff::Empty);
+        assert_eq!(lines(&whole(text)), ["passed a"]);
+    }
+    assert_eq!(sniff(b"<testsuites><testsu"), Sniff::Report(Format::Junit));
+}
+
+#[test]
+fn nesting_is_limited_to_256() {
+    let nested = |tag: &str, depth: usize| {
+        format!(
+            "<testsuite>{}{}</testsuite>",
+            format!("<{tag}>").repeat(depth - 1),
+            format!("</{tag}>").repeat(depth - 1)
+        )
+    };
+    for tag in ["testsuite", "testcase", "system-out", "x"] {
+        assert_eq!(whole(nested(tag, 256)).cases, []);
+        assert_eq!(refusal(nested(tag, 257)), ReadError::TooDeep { line: 1 });
+    }
+    assert_eq!(refusal(format!("1..1\n{}ok 1", "    ".repeat(256))), ReadError::TooDeep { line: 2 });
+}
+
+#[test]
+fn names_cannot_multiply_a_small_report() {
+    let text = format!("{}ok 1 - {}\n1..1\n", "    ok\n".repeat(1000), "x".repeat(100_000));
+    assert!(matches!(refusal(text), ReadError::Malformed { reason, .. } if reason.contains("full names")));
+}
+
+#[test]
+fn extensions_match_in_any_case() {
+    let found =
+        ["a.XML", "a.trx", "a.Tap", "a.xml.gz", "xml"].map(|name| has_report_extension(Path::new(name)));
+    assert_eq!(found, [true, true, true, false, false]);
+}
