@@ -48,9 +48,10 @@ pub(super) struct Chart {
 }
 
 pub(super) struct Column {
-    pub commit: String,
-    /// The value in words.
-    pub label: String,
+    /// Its commit and its parts, in words.
+    pub hint: String,
+    /// Its sum.
+    label: String,
     /// `None` without evidence, which is not the same as 0.
     pub segments: Option<Vec<Segment>>,
 }
@@ -65,8 +66,7 @@ impl Chart {
                 Some(counts.map(|(verdict, count)| (Mark::from(verdict), count as f64)).collect())
             }
         };
-        let time =
-            |entry: &LogEntry| Some(vec![(Mark::new(Tone::Plain, "time of all tests"), entry.seconds?)]);
+        let time = |entry: &LogEntry| Some(vec![(Mark::new(Tone::Plain, "in all tests"), entry.seconds?)]);
         let charts = [
             Self::new("Passed", entries, verdicts(|it| it == Verdict::Passed), count),
             Self::new("Failed, missing or retried", entries, verdicts(|it| it > Verdict::Passed), count),
@@ -99,7 +99,15 @@ impl Chart {
                 }
             }
             let label = parts.as_ref().map_or("no evidence".into(), |parts| word(sum(parts)));
-            Column { commit: entry.commit.short().into(), label, segments }
+            let named = parts.iter().flatten().filter(|(_, value)| *value > 0.0);
+            let named =
+                named.map(|(mark, value)| format!(", {} {}", word(*value), mark.word)).collect::<String>();
+            let hint = format!(
+                "{}{}",
+                entry.commit.short(),
+                if named.is_empty() { format!(", {label}") } else { named }
+            );
+            Column { hint, label, segments }
         });
         let columns: Vec<_> = columns.collect();
         let newest = columns.last()?.label.clone();

@@ -11,7 +11,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use self::escape::{code, fenced, prose};
-use super::html::outline::{Mark, Outline, Panel, Row, Section, Tone};
+use super::html::outline::{Mark, Outline, Panel, Row, Section, Tone, line};
 use super::words::{self, number};
 use crate::judge::{Comparison, Judgement, PlanReview};
 
@@ -24,8 +24,6 @@ const IN_VIEW: usize = 10;
 const PANELS: usize = 3;
 const PANEL_LINES: usize = 30;
 const PANEL_CHARS: usize = 1500;
-/// The most characters of a sentence or a command outside the rows.
-const SENTENCE_CHARS: usize = 400;
 
 /// The gate and what is wrong. `plan` is the plan's change since a base, such as a pull request's.
 pub fn judgement(out: &mut dyn Write, judgement: &Judgement, plan: Option<&PlanReview>) -> io::Result<()> {
@@ -47,7 +45,7 @@ pub fn plan_review(out: &mut dyn Write, review: &PlanReview) -> io::Result<()> {
 }
 
 fn write(out: &mut dyn Write, outline: &Outline) -> io::Result<()> {
-    let sentence = |text: &str| prose(&words::clip(text, SENTENCE_CHARS));
+    let sentence = |text: &str| prose(&line(text));
     let mut head = format!("## {} {}: {}\n", sign(outline.mark), outline.mark.word, sentence(&outline.why));
     for remark in &outline.remarks {
         head += &format!("\n**Note:** {}\n", sentence(remark));
@@ -78,7 +76,7 @@ fn write(out: &mut dyn Write, outline: &Outline) -> io::Result<()> {
 }
 
 fn command(text: &str) -> String {
-    code(&words::clip(text, SENTENCE_CHARS))
+    code(&line(text))
 }
 
 /// As much of a section as fits in `room` bytes. Its title and count are always there.
