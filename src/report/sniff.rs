@@ -114,7 +114,7 @@ fn content(text: &str) -> &str {
     text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\0')
 }
 
-pub(super) fn is_markup(text: &str) -> bool {
+fn is_markup(text: &str) -> bool {
     content(text).starts_with('<')
 }
 

@@ -26,7 +26,9 @@ impl Checkout {
         for path in &self.paths {
             let mut dropped_to = 0;
             for (start, _) in name.match_indices(path.as_str()) {
-                let (before, after) = (&name[dropped_to.min(start)..start], &name[start + path.len()..]);
+                // In `/app/app/x.py` the second starts with the separator that the first has dropped.
+                let Some(before) = name.get(dropped_to..start) else { continue };
+                let after = &name[start + path.len()..];
                 let within = separators(path)
                     .iter()
                     .find_map(|separator| after.strip_prefix(separator))
@@ -42,8 +44,11 @@ impl Checkout {
                 {
                     continue;
                 }
-                let change = if is_inside { Change::DropPath } else { Change::DotPath };
-                dropped_to = name.len() - within.len();
+                // A name must not become empty, and in TAP a `#` after a space starts a directive.
+                let is_root = !is_inside || within.is_empty() || within.starts_with([' ', '\t', '#']);
+                let (change, rest) =
+                    if is_root { (Change::DotPath, after) } else { (Change::DropPath, within) };
+                dropped_to = name.len() - rest.len();
                 edits.push(Edit { range: start..dropped_to, change });
             }
         }

@@ -37,7 +37,7 @@ use self::search::Search;
 use self::sieve::Sieve;
 use self::values::{Reach, Values};
 use super::decode::decode;
-use super::sniff::is_markup;
+use super::sniff::{self, Opened};
 use crate::model::{Invalid, MaskConfig};
 
 /// What is known of the machine on which the tests ran.
@@ -195,10 +195,9 @@ fn edits_of(report: &str, suspects: Suspects, search: &mut Search) -> Vec<Edit> 
             |edit: Edit| Edit { range: range.start + edit.range.start..range.start + edit.range.end, ..edit };
         edits.extend(found.into_iter().map(moved));
     };
-    if is_markup(report) {
-        xml::pieces(report, suspects, names, visit);
-    } else {
-        tap::pieces(report, suspects, visit);
+    match sniff::open(report) {
+        Ok(Opened::Tap) => tap::pieces(report, suspects, visit),
+        _ => xml::pieces(report, suspects, names, visit),
     }
     edits
 }

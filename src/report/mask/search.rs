@@ -15,10 +15,12 @@ use super::{Masker, rules};
 const MAX_REMEMBERED: usize = 1 << 20;
 
 /// The words by which the reader knows what a runner means. A password such as `collection` is no secret
-/// where it is one of them.
+/// where it is one of them. A test makes every word of the fixtures a password, and so finds one that is missing.
 const RUNNERS_PHRASES: &[&str] = &[
     "=== RUN   TestMain",
-    "[Error: test failed]",
+    ".classMethod(",
+    ".executionError(",
+    ".initializationError(",
     "Aborting test run",
     "collection failure",
     "collection skipped",
@@ -29,6 +31,7 @@ const RUNNERS_PHRASES: &[&str] = &[
     "run was aborted",
     "run was canceled",
     "● Test suite failed to run",
+    "test failed",
     "Unable to find executable",
 ];
 

@@ -136,3 +136,10 @@ fn a_property_that_may_be_any_key_is_masked_if_long() {
     let report = r#"<a><property name="example_key" value="1"/><property name="stripe.key" value="{}"/></a>"#;
     assert_eq!(stored(&masker(&[]), &report.replace("{}", "abcdefgh")), report.replace("{}", "***"));
 }
+
+#[test]
+fn output_that_looks_like_a_test_point_is_text() {
+    let report = "1..1\nnot ok 1 - lists #todos postgres\n  ---\n  output: |\n    ok 1 {}\n  ...\n  ok {}\n";
+    let masker = masker(&[("A_TOKEN", "postgres")]);
+    assert_eq!(stored(&masker, &report.replace("{}", "postgres")), report.replace("{}", "***"));
+}
