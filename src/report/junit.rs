@@ -18,7 +18,7 @@ pub(super) fn read<'a>(
     let mut reader = Junit { xml, cases, rules, buffers: Default::default() };
     match root.name {
         "testcase" => {
-            let mut suite = Suite::new(reader.cases.new_suite(), String::new(), None, "");
+            let mut suite = Suite::new(reader.cases.new_suite(), "", None, "");
             reader.case(root, &mut suite)
         }
         _ => reader.suite(root),
@@ -39,7 +39,7 @@ impl<'a> Junit<'_, 'a> {
             self.xml.attributes(element, ["name", "tests", "failures", "errors"])?;
         self.cases.claim_failures(failures.count().max(errors.count()));
         let tag = self.xml.source(element);
-        let mut suite = Suite::new(self.cases.new_suite(), name.name(), tests.0.parse().ok(), tag);
+        let mut suite = Suite::new(self.cases.new_suite(), &name.name(), tests.0.parse().ok(), tag);
         let first = self.cases.drafts.len();
         self.children(element, &mut suite)?;
         if first < self.cases.drafts.len() {

@@ -78,16 +78,10 @@ pub(super) fn open(text: &str) -> Result<Opened<'_>, ReadError> {
     if start.is_empty() {
         return Err(ReadError::Empty);
     }
-    // A report behind a banner or a stray line of output is refused, but never passed over.
-    let holds_report = || {
-        ["<testsuites>", "<testsuites ", "<testsuite "].iter().any(|tag| {
-            text.lines().any(|line| line.starts_with(tag) || line.starts_with("<?xml") && line.contains(tag))
-        })
-    };
-    if !is_markup(text) && is_tap(text) {
-        return Ok(Opened::Tap);
-    }
-    if !is_markup(text) && !holds_report() {
+    if !is_markup(text) && !text.lines().any(begins_report) {
+        if is_tap(text) {
+            return Ok(Opened::Tap);
+        }
         return Err(foreign(match start.as_bytes() {
             _ if start.starts_with("version https://git-lfs") => "a Git LFS pointer",
             _ if start.contains('\0') => "binary data",
@@ -97,16 +91,25 @@ pub(super) fn open(text: &str) -> Result<Opened<'_>, ReadError> {
     }
     let mut xml = Box::new(Xml::new(text));
     let root = xml.root()?.ok_or(ReadError::Empty)?;
+    let mut has = |attribute| xml.attributes(&root, [attribute]).map(|[value]| !value.0.is_empty());
     let format = match root.name {
         "testsuites" | "testsuite" | "testcase" | "testrun" => Format::Junit,
         "TestRun" => Format::Trx,
-        "test-run" | "test-suite" => Format::Nunit,
+        "test-run" => Format::Nunit,
         "assemblies" => Format::Xunit,
-        // Maven's assembly descriptor has the same root.
-        "assembly" if !xml.attributes(&root, ["run-date"])?[0].0.is_empty() => Format::Xunit,
+        // Allure's results and Maven's assembly descriptor have the same roots.
+        "test-suite" if has("runstate")? || has("result")? => Format::Nunit,
+        "assembly" if has("run-date")? => Format::Xunit,
         other => return Err(foreign(&name_root(other))),
     };
     Ok(Opened::Xml(format, xml, root))
+}
+
+/// An XML report behind a banner or other stray output is refused, but never passed over.
+fn begins_report(line: &str) -> bool {
+    const ROOTS: [&str; 6] =
+        ["<testsuites>", "<testsuites ", "<testsuite ", "<TestRun ", "<test-run ", "<assemblies"];
+    line.starts_with('<') && ROOTS.iter().any(|root| line.contains(root))
 }
 
 /// Without the white space, repeated byte-order marks and unwritten blocks at its start.

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use quick_xml::Reader;
 use quick_xml::errors::{Error, IllFormedError, SyntaxError};
 use quick_xml::escape::resolve_xml_entity;
-use quick_xml::events::attributes::Attributes;
+use quick_xml::events::attributes::{Attribute, Attributes};
 use quick_xml::events::{BytesRef, Event};
 
 use super::error::{ReadError, quote};
@@ -47,11 +47,13 @@ pub(super) struct Xml<'a> {
     reader: Reader<&'a [u8]>,
     /// The names of the open elements.
     open: Vec<&'a str>,
+    /// The last `classname` attribute as it was written, and its value.
+    last_classname: Option<(&'a str, Value<'a>)>,
 }
 
 impl<'a> Xml<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, reader: Reader::from_str(text), open: Vec::new() }
+        Self { text, reader: Reader::from_str(text), open: Vec::new(), last_classname: None }
     }
 
     /// The next element outside any other.
@@ -119,27 +121,44 @@ impl<'a> Xml<'a> {
     }
 
     /// Calls `visit` with each attribute's name and value.
+    ///
+    /// The class name is half of a typical tag, and repeats from tag to tag, so it is compared first.
     #[inline]
     pub fn visit_attributes(
-        &self,
+        &mut self,
         element: &Element<'a>,
         mut visit: impl FnMut(&'a str, Value<'a>),
     ) -> Result<(), ReadError> {
-        for attribute in Attributes::new(element.attributes, 0).with_checks(false) {
-            let Ok(attribute) = attribute else {
-                let reason = format!("an attribute of <{}> is not name=\"value\"", quote(element.name));
-                return Err(self.malformed(element.at, &reason));
-            };
-            if let Cow::Borrowed(value) = attribute.value {
-                visit(attribute.key.0, Value(value));
+        let mut rest = element.attributes;
+        while !rest.is_empty() {
+            if let Some((written, value)) = self.last_classname
+                && let Some(after) = rest.strip_prefix(written)
+            {
+                visit("classname", value);
+                rest = after;
+                continue;
             }
+            let (name, value) = match Attributes::new(rest, 0).with_checks(false).next() {
+                Some(Ok(Attribute { key, value: Cow::Borrowed(value) })) => (key.0, value),
+                None => break,
+                _ => {
+                    let reason = format!("an attribute of <{}> is not name=\"value\"", quote(element.name));
+                    return Err(self.malformed(element.at, &reason));
+                }
+            };
+            let past_quote = value.as_ptr().addr() - rest.as_ptr().addr() + value.len() + 1;
+            if name == "classname" {
+                self.last_classname = Some((&rest[..past_quote], Value(value)));
+            }
+            visit(name, Value(value));
+            rest = &rest[past_quote..];
         }
         Ok(())
     }
 
     /// The values of the attributes called `names`; empty for one that is absent.
     pub fn attributes<const N: usize>(
-        &self,
+        &mut self,
         element: &Element<'a>,
         names: [&str; N],
     ) -> Result<[Value<'a>; N], ReadError> {
@@ -177,7 +196,7 @@ impl<'a> Xml<'a> {
     }
 
     /// Reads the markup at the cursor.
-    #[inline]
+    #[inline(always)]
     fn markup(&mut self) -> Result<Option<Node<'a>>, ReadError> {
         let at = self.position();
         let (tag, empty) = match self.reader.read_event() {
@@ -254,8 +273,7 @@ impl<'a> Value<'a> {
     where
         'a: 'b,
     {
-        // No early exit, so that the compiler tests many bytes at once.
-        if !self.0.bytes().fold(false, |found, byte| found | (byte == b'&') | (byte < b' ')) {
+        if memchr::memchr3(b'&', b'\n', b'\t', self.0.as_bytes()).is_none() {
             return self.0;
         }
         buffer.clear();

@@ -105,8 +105,14 @@ pub(super) struct Suite<'a> {
 }
 
 impl<'a> Suite<'a> {
-    pub fn new(number: u32, name: String, tests: Option<usize>, tag: &'a str) -> Self {
-        Self { number, name, tests, tag: &tag[..tag.floor_char_boundary(1024)], go: false }
+    pub fn new(number: u32, name: &str, tests: Option<usize>, tag: &'a str) -> Self {
+        Self {
+            number,
+            name: name.trim().into(),
+            tests,
+            tag: &tag[..tag.floor_char_boundary(1024)],
+            go: false,
+        }
     }
 
     /// Notes a property, by its name.

@@ -13,13 +13,14 @@ fn refusal(bytes: impl AsRef<[u8]>) -> ReadError {
 
 #[test]
 fn foreign_files_are_named() {
-    let files: [(&[u8], &str); 8] = [
+    let files: [(&[u8], &str); 9] = [
         (
             b"<?xml version='1.0'?><!DOCTYPE coverage SYSTEM 'c.dtd'><coverage>",
             "a Cobertura or Clover coverage report",
         ),
         (b"<!-- licence --><project/>", "a Maven POM or an Ant build file"),
         (b"<assembly><id>bin</id></assembly>", "XML whose root is <assembly>"),
+        (b"<ns2:test-suite><test-cases>", "XML whose root is <test-suite>"),
         (b"<!doctype html><html><br>", "HTML"),
         (b"{\"tests\": []}", "JSON"),
         (b"\x1f\x8b\x08\0", "gzip"),
@@ -34,7 +35,7 @@ fn foreign_files_are_named() {
 
 #[test]
 fn damaged_reports_are_refused_and_never_passed_over() {
-    let files: [(&[u8], &str); 12] = [
+    let files: [(&[u8], &str); 13] = [
         (b"", "it is empty"),
         (b"\xef\xbb\xbf<?xml version='1.0'?>\n<!-- c -->\n", "it is empty"),
         (b"<testsuite>\n<testcase name='a'/>\n", "it is cut off at line 2, inside <testsuite>"),
@@ -52,6 +53,10 @@ fn damaged_reports_are_refused_and_never_passed_over() {
         (b"<testsuite/>\nailure/>", "it is malformed at line 2: there is text outside the root element"),
         (
             b"> app test\n<testsuites></testsuites>",
+            "it is malformed at line 1: there is text outside the root element",
+        ),
+        (
+            b"npm test\n<testsuite name='s'><system-out>\n1..1\nok 1\n</system-out></testsuite>",
             "it is malformed at line 1: there is text outside the root element",
         ),
         (b"<\0t\0", "it is in UTF-16 without a byte-order mark, which cannot be read; save it as UTF-8"),
