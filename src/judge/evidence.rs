@@ -9,11 +9,13 @@ use serde::Serialize;
 use super::fold::fold;
 use crate::model::{
     Binding, Environment, Expectation, Index, IndexedTest, Observation, Outcome, Problem, ProblemKind,
-    RecordingId, Report, TestSetDigest,
+    RecordingId, Report, TestId, TestSetDigest,
 };
 
 /// The most characters of a failure that an index quotes.
 const INDEXED_MESSAGE: usize = 200;
+/// The most tests that an index lists, which keeps it far below what Git hosts refuse.
+const INDEXED_TESTS: usize = 50_000;
 
 /// A recording's id and binding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -61,6 +63,11 @@ impl Recording {
         &self.stamp.binding
     }
 
+    /// How it observed a test.
+    pub fn find(&self, id: &TestId) -> Option<&Observation> {
+        super::join::find(&self.tests, id)
+    }
+
     /// Everything that is wrong with it and belongs to no test.
     pub fn problems(&self) -> Vec<Problem> {
         let mut problems = [&self.binding().problems[..], &self.report_problems].concat();
@@ -76,7 +83,7 @@ impl Recording {
     /// Its `evidence.json`, under the reading rules of that version.
     pub fn index(&self, rules: u32) -> Index {
         let real = self.tests.par_iter().with_min_len(1 << 12).filter(|test| !test.invented);
-        let listed = self.tests.iter().filter(|test| test.outcome != Outcome::Passed || test.invented);
+        let mut listed = self.tests.iter().filter(|test| test.outcome != Outcome::Passed || test.invented);
         let entry = |test: &Observation| {
             let failure = test.detail.as_ref().and_then(|detail| detail.failures.first());
             IndexedTest {
@@ -97,7 +104,8 @@ impl Recording {
             counts: self.tests.iter().map(|test| test.outcome).collect(),
             tests_digest: TestSetDigest::of(real.map(|test| (&test.id, test.copies))),
             problems: self.report_problems.iter().map(brief).collect(),
-            tests: listed.map(entry).collect(),
+            tests: listed.by_ref().take(INDEXED_TESTS).map(entry).collect(),
+            tests_omitted: listed.count() as u64,
         }
     }
 }
@@ -110,10 +118,6 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
-    pub fn is_empty(&self) -> bool {
-        self.recordings.is_empty() && self.owed.is_empty()
-    }
-
     /// The environments that have a recording or owe one.
     pub fn environments(&self) -> BTreeSet<&Environment> {
         let recorded = self.recordings.iter().map(|recording| &recording.binding().environment);

@@ -43,7 +43,7 @@ pub(crate) enum Keep {
 pub(crate) struct Question {
     /// The environments to judge. If empty, those that are planned or have evidence.
     pub environments: Vec<Environment>,
-    /// The run that decides, in place of the newest.
+    /// The run that decides, in place of the newest; or its newest offshoot.
     pub run: Option<RunId>,
     pub scope: Scope,
     pub locked: bool,
@@ -128,7 +128,7 @@ impl<'a> Case<'a> {
     ) -> Self {
         let mut earlier = Run::all(evidence, name);
         if let Some(id) = &question.run {
-            earlier.truncate(earlier.iter().position(|run| run.id == id).map_or(0, |at| at + 1));
+            earlier.truncate(earlier.iter().rposition(|run| run.id.stems_from(id)).map_or(0, |at| at + 1));
         }
         let mut deciding = earlier.pop();
         if let (Scope::Shard(shard), Some(run)) = (&question.scope, &mut deciding) {

@@ -21,8 +21,8 @@ pub struct LogEntry {
     pub subject: String,
     /// When it was committed.
     pub at: Timestamp,
-    /// Its code.
-    pub source: SourceId,
+    /// Its code. `None` if its store is too damaged to tell.
+    pub source: Option<SourceId>,
     /// `None` if it has no evidence.
     pub gate: Option<Gate>,
     /// All 0 if it has no evidence.

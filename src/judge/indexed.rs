@@ -54,6 +54,9 @@ pub(crate) fn judge_indexed(
     indexes: &[(Arc<Stamp>, Index)],
     question: &Question,
 ) -> Option<Judgement> {
+    if indexes.iter().any(|(_, index)| index.tests_omitted > 0) {
+        return None;
+    }
     let listed = |(stamp, index): &(Arc<Stamp>, Index)| Recording {
         stamp: stamp.clone(),
         tests: Arc::new(index.tests.iter().map(observation).collect()),

@@ -19,37 +19,43 @@ pub(super) fn shares_a_test(lines: &[PlanLine], run: &Run<'_>) -> bool {
 }
 
 /// Adds what a run shows: new tests, more copies, and that a test skipped so far has run.
-pub(crate) fn grow(plan: &mut Plan, config: &Config, environment: &Environment, run: &Run<'_>) {
+///
+/// Returns whether the run lacks a planned test.
+pub(crate) fn grow(plan: &mut Plan, config: &Config, environment: &Environment, run: &Run<'_>) -> bool {
     if !plan.files.contains_key(environment) {
         // A run that shows no test cannot tell whether a new environment extends `default`.
         if run.lists().into_iter().flatten().all(|test| test.invented) {
-            return;
+            return false;
         }
         let extends = shares_a_test(plan.default_lines(), run);
         plan.files.insert(environment.clone(), Arc::new(PlanFile::new(extends, Vec::new())));
     }
     let demands = plan.demands(environment).expect("it has a file");
-    let batches = join(&demands, &run.lists(), |edits: &mut Vec<PlanLine>, id, line, seen| {
-        if config.unplanned_pattern(id).is_some() {
-            return edits.extend(line.map(|line| PlanLine { absent: true, ..line.clone() }));
-        }
-        let real = seen.iter().any(|(_, test)| !test.invented);
-        let Some(now) = standing(&run.slots, seen).filter(|_| real) else { return };
-        let ran = now.verdict != Verdict::Skipped;
-        let skip = match line {
-            Some(line) => line.skip.filter(|skip| !ran || *skip == Skip::Allowed),
-            None => (!ran).then_some(Skip::SoFar),
-        };
-        let copies = now.copies.max(line.map_or(1, |line| line.copies));
-        if line.is_none_or(|line| (line.skip, line.copies) != (skip, copies)) {
-            edits.push(PlanLine {
-                skip,
-                copies,
-                ..line.cloned().unwrap_or_else(|| PlanLine::new(id.clone()))
-            });
-        }
-    });
-    edit(plan, environment, batches.into_iter().flatten().collect());
+    let batches =
+        join(&demands, &run.lists(), |(edits, lacks): &mut (Vec<PlanLine>, bool), id, line, seen| {
+            if config.unplanned_pattern(id).is_some() {
+                return edits.extend(line.map(|line| PlanLine { absent: true, ..line.clone() }));
+            }
+            *lacks |= seen.is_empty();
+            let real = seen.iter().any(|(_, test)| !test.invented);
+            let Some(now) = standing(&run.slots, seen).filter(|_| real) else { return };
+            let ran = now.verdict != Verdict::Skipped;
+            let skip = match line {
+                Some(line) => line.skip.filter(|skip| !ran || *skip == Skip::Allowed),
+                None => (!ran).then_some(Skip::SoFar),
+            };
+            let copies = now.copies.max(line.map_or(1, |line| line.copies));
+            if line.is_none_or(|line| (line.skip, line.copies) != (skip, copies)) {
+                edits.push(PlanLine {
+                    skip,
+                    copies,
+                    ..line.cloned().unwrap_or_else(|| PlanLine::new(id.clone()))
+                });
+            }
+        });
+    let lacks = batches.iter().any(|(_, lacks)| *lacks);
+    edit(plan, environment, batches.into_iter().flat_map(|(edits, _)| edits).collect());
+    lacks
 }
 
 /// Adds the demands of `lines`. A new environment extends `default` if they have a test in common.

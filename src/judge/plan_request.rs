@@ -15,6 +15,8 @@ use crate::model::{Config, Environment, Plan, PlanLine, ProblemKind, RunId, Skip
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[expect(missing_docs, reason = "the fields are named for their types")]
 pub enum Objection {
+    /// The source has no run to ask anything.
+    NoRun { environment: Environment },
     /// The run has a problem, or owes a report.
     Problem { environment: Environment, message: String },
     /// An import or a hook failed, which may hide tests.
@@ -25,13 +27,15 @@ pub enum Objection {
 
 impl fmt::Display for Objection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Problem { environment, .. }
+        let (Self::NoRun { environment }
+        | Self::Problem { environment, .. }
         | Self::Invented { environment, .. }
         | Self::RanBefore { environment, .. }) = self;
         if !environment.is_default() {
             write!(f, "[{environment}] ")?;
         }
         match self {
+            Self::NoRun { .. } => f.write_str("no run of this source is recorded"),
             Self::Problem { message, .. } => write!(f, "the run has a problem: {message}"),
             Self::Invented { test, .. } => {
                 write!(f, "{test} stands for a failed import or hook, which may hide tests")
@@ -62,7 +66,8 @@ pub(crate) fn request(
         |name: &&Environment| question.environments.is_empty() || question.environments.contains(name);
     for name in evidence.environments().into_iter().filter(named).sorted_by_key(|name| !name.is_default()) {
         let runs = Run::all(evidence, name);
-        let Some(run) = runs.iter().rfind(|run| question.run.as_ref().is_none_or(|id| run.id == id)) else {
+        let Some(run) = runs.iter().rfind(|run| question.run.as_ref().is_none_or(|id| run.id.stems_from(id)))
+        else {
             continue;
         };
         grow(&mut asked, config, name, run);

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::Stamp;
 use crate::model::{
-    CommitId, Detail, Digest, Environment, Failure, Gate, Observation, Outcome, Pattern, Problem,
-    RecordingId, RunId, Shard, SourceId, StoredReport, TestId, is_default,
+    CommitId, Detail, Digest, Environment, Failure, Gate, Observation, Outcome, OutcomeCounts, Pattern,
+    Problem, RecordingId, RunId, Shard, SourceId, StoredReport, TestId, is_default,
 };
 
 /// What all of a test's attempts come to. Worse verdicts are greater.
@@ -126,6 +126,12 @@ impl Counts {
 
     pub(super) fn add_all(&mut self, other: &Self) {
         other.by_verdict().into_iter().for_each(|(verdict, count)| self.add(verdict, count));
+    }
+}
+
+impl From<OutcomeCounts> for Counts {
+    fn from(OutcomeCounts { passed, failed, errored, skipped, recovered }: OutcomeCounts) -> Self {
+        Self { passed, failed, errored, skipped, recovered, ..Self::default() }
     }
 }
 
@@ -299,6 +305,9 @@ pub struct Context {
     /// The target's commit, if it is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<CommitId>,
+    /// The runs are those of the local store.
+    #[serde(skip_serializing_if = "is_default")]
+    pub local: bool,
     /// The later commit that holds the runs, if the target holds none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub borrowed_from: Option<CommitId>,

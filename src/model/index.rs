@@ -23,7 +23,10 @@ pub struct Index {
     /// What its reports show that belongs to no test.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<Problem>,
-    /// The tests that did not pass, sorted.
+    /// How many more tests did not pass than `tests` lists.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tests_omitted: u64,
+    /// The first 50,000 tests that did not pass, sorted.
     pub tests: Vec<IndexedTest>,
 }
 

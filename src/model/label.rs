@@ -126,6 +126,13 @@ impl FromStr for Environment {
     }
 }
 
+impl RunId {
+    /// Whether this is `run`, or `run+…`: what `--new-run` starts within a CI pipeline.
+    pub fn stems_from(&self, run: &Self) -> bool {
+        self.0.strip_prefix(&*run.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('+'))
+    }
+}
+
 impl FromStr for RunId {
     type Err = Invalid;
 

@@ -64,6 +64,11 @@ pub fn read(bytes: &[u8], options: ReadOptions) -> Result<Report, ReadError> {
     read_with(bytes, options, runners::RULES)
 }
 
+/// A report as text, in the encoding that it names.
+pub fn text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    decode::decode(bytes).0
+}
+
 fn read_with(bytes: &[u8], options: ReadOptions, rules: &[runners::Rule]) -> Result<Report, ReadError> {
     sniff::refuse_binary(bytes)?;
     decode::check_label(bytes)?;

@@ -1,0 +1,145 @@
+//! Finds evidence in other commits: what was pruned, and what was committed later.
+
+use std::collections::BTreeMap;
+use std::iter::Peekable;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::{Error, Result, Store, Stored, layout};
+use crate::git::{Commit, EntryKind, ObjectId, Range, Repo, Walk};
+use crate::model::SourceId;
+
+/// `HEAD`; or, while `git bisect` has moved that back, where it started.
+fn line_head(repo: &Repo) -> Result<Option<ObjectId>> {
+    let start = std::fs::read_to_string(repo.git_dir().join("BISECT_START")).ok();
+    Ok(start.and_then(|name| repo.resolve(name.trim()).ok()).or(repo.head()?))
+}
+
+/// The blob of an object, from the history of `commit` or of `HEAD`.
+pub(super) fn find_object(repo: &Repo, commit: ObjectId, path: &str) -> Result<Option<ObjectId>> {
+    let tips = [commit].into_iter().chain(line_head(repo)?).collect();
+    let path = layout::in_repository(path);
+    for commit in repo.walk(&Range { tips, ..Range::default() })? {
+        if let Some(entry) =
+            repo.lookup(commit?.tree, &path)?.filter(|entry| matches!(entry.kind, EntryKind::File))
+        {
+            return Ok(Some(entry.id));
+        }
+    }
+    Ok(None)
+}
+
+/// Which commits of `HEAD`'s history hold runs of which source. It reads only as far back as asked.
+pub(crate) struct HistoryIndex<'a> {
+    repo: &'a Arc<Repo>,
+    head: Option<ObjectId>,
+    walk: Peekable<Walk<'a>>,
+    passed: HashSet<ObjectId>,
+    /// The `runs` folders and the source folders that are indexed.
+    trees: HashSet<ObjectId>,
+    /// For each source, the newest commit that holds each state of its folder.
+    holders: HashMap<SourceId, Vec<Arc<Commit>>>,
+}
+
+impl<'a> HistoryIndex<'a> {
+    pub fn new(repo: &'a Arc<Repo>) -> Result<Self> {
+        let head = line_head(repo)?;
+        let walk = repo.walk(&Range { tips: head.into_iter().collect(), ..Range::default() })?.peekable();
+        Ok(Self {
+            repo,
+            head,
+            walk,
+            passed: HashSet::default(),
+            trees: HashSet::default(),
+            holders: HashMap::default(),
+        })
+    }
+
+    /// The recordings of `source` in the commits of `HEAD`'s history that `commit` does not descend
+    /// from, and the nearest such commit.
+    pub fn later(&mut self, commit: &Commit, source: &SourceId) -> Result<Option<(ObjectId, Vec<Stored>)>> {
+        let mut in_history = None;
+        while let Some(next) = self.walk.peek() {
+            // A clock may have been wrong, so an older date ends the search only once the commit is passed.
+            if next.as_ref().is_ok_and(|next| next.time < commit.time) {
+                if !self.passed.contains(&commit.id) && in_history.is_none() {
+                    in_history = Some(self.head.map_or(Ok(false), |head| self.descends(head, commit.id))?);
+                }
+                if self.passed.contains(&commit.id) || in_history == Some(false) {
+                    break;
+                }
+            }
+            self.advance()?;
+        }
+        let mut lenders = Vec::new();
+        for holder in self.holders.get(source).into_iter().flatten() {
+            if !self.descends(commit.id, holder.id)? {
+                lenders.push(holder);
+            }
+        }
+        let mut found = BTreeMap::new();
+        for lender in &lenders {
+            let stored = Store::of_commit(self.repo, lender).recordings(source)?;
+            found.extend(stored.into_iter().map(|it| (it.folder().to_owned(), it)));
+        }
+        Ok(lenders
+            .last()
+            .filter(|_| !found.is_empty())
+            .map(|lender| (lender.id, found.into_values().collect())))
+    }
+
+    /// Every recording that any commit of `HEAD`'s history holds in a folder that is `wanted`.
+    ///
+    /// One that no commit holds intact is left out: history cannot be mended, and `fsck` tells of it.
+    pub fn everything(mut self, wanted: impl Fn(&str) -> bool + Sync) -> Result<Vec<Stored>> {
+        while self.walk.peek().is_some() {
+            self.advance()?;
+        }
+        let (repo, holders): (_, Vec<_>) = (self.repo, self.holders.iter().collect());
+        let commits = holders.iter().flat_map(|(_, commits)| *commits);
+        let stores: HashMap<_, _> = commits.map(|it| (it.id, Store::of_commit(repo, it))).collect();
+        let of_source = |(source, commits): (&SourceId, &Vec<Arc<Commit>>)| {
+            let mut found = BTreeMap::new();
+            for store in commits.iter().map(|commit| &stores[&commit.id]) {
+                for folder in store.folders(source)?.into_iter().filter(|folder| wanted(folder)) {
+                    match Stored::open(store, folder.clone()) {
+                        Err(Error::Damaged { .. }) | Ok(None) => {}
+                        opened => drop(found.entry(folder).or_insert(opened?)),
+                    }
+                }
+            }
+            Ok(found.into_values().flatten())
+        };
+        Ok(holders
+            .into_par_iter()
+            .map(of_source)
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    fn descends(&self, commit: ObjectId, ancestor: ObjectId) -> Result<bool> {
+        Ok(commit == ancestor || self.repo.merge_base(commit, ancestor)? == Some(ancestor))
+    }
+
+    fn advance(&mut self) -> Result<()> {
+        let Some(commit) = self.walk.next().transpose()?.map(Arc::new) else { return Ok(()) };
+        self.passed.insert(commit.id);
+        let runs = self.repo.lookup(commit.tree, &layout::in_repository(layout::RUNS))?;
+        if let Some(runs) =
+            runs.filter(|runs| matches!(runs.kind, EntryKind::Folder) && self.trees.insert(runs.id))
+        {
+            self.repo.visit_tree(runs.id, |name, id, _| {
+                if self.trees.insert(id)
+                    && let Some(source) = str::from_utf8(name).ok().and_then(|name| name.parse().ok())
+                {
+                    self.holders.entry(source).or_default().push(Arc::clone(&commit));
+                }
+            })?;
+        }
+        Ok(())
+    }
+}

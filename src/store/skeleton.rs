@@ -1,0 +1,52 @@
+//! The files that every store has, and the writing of its plan.
+
+use std::sync::Arc;
+
+use super::{FolderFiles, Result, Transaction, layout, to_stored};
+use crate::model::{Config, Plan};
+
+const GITIGNORE: &str = "\
+# Track the whole store, whatever the folders above ignore.
+!*
+/tmp/
+.DS_Store
+";
+
+const GITATTRIBUTES: &str = "\
+# Files are named for their bytes, so Git must not convert them.
+* -text -filter -ident -working-tree-encoding
+plan/*.jsonl merge=union
+objects/** -diff linguist-generated
+runs/**/binding.json linguist-generated
+";
+
+/// The files that are the same in every store. All 16 object folders exist from the start, or Git
+/// would take a new one for the rename of another, and merges would conflict.
+pub(crate) fn fixed_files() -> impl Iterator<Item = (String, &'static str)> {
+    let folders = (0..16).map(|digit| (format!("{}/{digit:x}/.keep", layout::OBJECTS), ""));
+    [(".gitignore".into(), GITIGNORE), (".gitattributes".into(), GITATTRIBUTES)].into_iter().chain(folders)
+}
+
+/// Adds those of a new store's files that are absent.
+pub(crate) fn put_skeleton(
+    transaction: &Transaction<'_>,
+    store: &FolderFiles,
+    config: &Config,
+    exclude: &str,
+) -> Result<()> {
+    let config = to_stored(config);
+    let settings = [(layout::EXCLUDE.into(), exclude.as_bytes()), (layout::CONFIG.into(), &config[..])];
+    for (path, bytes) in fixed_files().map(|(path, text)| (path, text.as_bytes())).chain(settings) {
+        if store.inspect(&path)?.is_none() {
+            transaction.put(&path, bytes)?;
+        }
+    }
+    Ok(())
+}
+
+/// Writes the files in which `new` differs from `old`.
+pub(crate) fn put_plan(transaction: &Transaction<'_>, old: &Plan, new: &Plan) -> Result<()> {
+    let unchanged = |name, file| old.files.get(name).is_some_and(|old| Arc::ptr_eq(old, file));
+    let mut changed = new.files.iter().filter(|(name, file)| !unchanged(*name, file));
+    changed.try_for_each(|(name, file)| transaction.put(&layout::plan_file(name), &file.to_bytes()))
+}

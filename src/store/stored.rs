@@ -1,0 +1,329 @@
+//! One folder under `runs/`, and the objects that it names. Nothing is used before it is hashed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+
+use super::{Damage, Error, Result, Store, Transaction, archive, layout};
+use crate::judge::{Evidence, Recording, Stamp};
+use crate::model::{
+    Binding, Digest, Environment, Expectation, Index, MAX_FILE_BYTES, RunId, Shard, SourceId, StoredReport,
+};
+use crate::report::{self, Depth, ReadOptions};
+
+/// Takes each object of a recording, by path, as it is read or made.
+pub(crate) type Sink<'a> = &'a (dyn Fn(&str, &[u8]) -> Result<()> + Sync);
+
+/// What a folder under `runs/` holds.
+#[derive(Clone, Debug)]
+pub(crate) enum Entry {
+    Recorded(Arc<Stamp>),
+    Owed(Arc<Expectation>),
+}
+
+/// An entry, and the store that has its files.
+#[derive(Clone)]
+pub(crate) struct Stored {
+    store: Store,
+    folder: String,
+    pub entry: Entry,
+}
+
+/// A file under `objects/`, and the reports in it with their numbers in the binding.
+pub(crate) struct Object<'a> {
+    pub path: String,
+    pub digest: Digest,
+    pub size: u64,
+    is_archive: bool,
+    reports: Vec<(usize, &'a StoredReport)>,
+}
+
+macro_rules! shared_field {
+    ($field:ident: $type:ty) => {
+        pub fn $field(&self) -> &$type {
+            match &self.entry {
+                Entry::Recorded(stamp) => &stamp.binding.$field,
+                Entry::Owed(owed) => &owed.$field,
+            }
+        }
+    };
+}
+
+impl Stored {
+    shared_field!(source: SourceId);
+    shared_field!(run: RunId);
+    shared_field!(environment: Environment);
+    shared_field!(shard: Option<Shard>);
+    shared_field!(at: Timestamp);
+
+    /// `None` for a folder that Git left behind because a file manager had put something in it.
+    pub fn open(store: &Store, folder: String) -> Result<Option<Self>> {
+        let read = |name| store.files.read(&format!("{folder}/{name}"), MAX_FILE_BYTES);
+        let (name, bytes) = match read(layout::BINDING)? {
+            Some(bytes) => (layout::BINDING, bytes),
+            None => match read(layout::EXPECTATION)? {
+                Some(bytes) => (layout::EXPECTATION, bytes),
+                None => {
+                    let items = store.files.list(&folder)?;
+                    let litter = !items.is_empty() && items.iter().all(|item| layout::is_litter(&item.name));
+                    let name = if items.is_empty() { layout::EXPECTATION } else { layout::BINDING };
+                    return if litter {
+                        Ok(None)
+                    } else {
+                        Err(store.damaged(&format!("{folder}/{name}"), Damage::Missing))
+                    };
+                }
+            },
+        };
+        let path = format!("{folder}/{name}");
+        let is_named =
+            |bytes: &[u8]| folder.ends_with(crate::model::RecordingId::from(Digest::of(bytes)).as_str());
+        let id = Digest::of(&bytes).into();
+        if !folder.ends_with(&format!("-{id}")) {
+            return Err(store.damaged(&path, diagnose(&bytes, is_named)));
+        }
+        let entry = match name {
+            layout::BINDING => Entry::Recorded(Arc::new(Stamp {
+                id: Clone::clone(&id),
+                binding: parse(store, &path, &bytes)?,
+            })),
+            _ => Entry::Owed(Arc::new(parse(store, &path, &bytes)?)),
+        };
+        let stored = Self { store: store.clone(), folder, entry };
+        if layout::recording_folder(stored.source(), stored.environment(), &id) != stored.folder {
+            return Err(store.damaged(&path, Damage::Misplaced));
+        }
+        if let Some(fault) = stored.binding().and_then(fault_in) {
+            return Err(store.damaged(&path, Damage::Malformed(fault.into())));
+        }
+        Ok(Some(stored))
+    }
+
+    /// Its path in the store, which is the same in every store that holds it.
+    pub fn folder(&self) -> &str {
+        &self.folder
+    }
+
+    pub fn stamp(&self) -> Option<&Arc<Stamp>> {
+        match &self.entry {
+            Entry::Recorded(stamp) => Some(stamp),
+            Entry::Owed(_) => None,
+        }
+    }
+
+    pub fn binding(&self) -> Option<&Binding> {
+        self.stamp().map(|stamp| &stamp.binding)
+    }
+
+    /// The files of its folder, by name.
+    pub fn files(&self) -> Result<Vec<(&'static str, Vec<u8>)>> {
+        let name = if self.stamp().is_some() { layout::BINDING } else { layout::EXPECTATION };
+        let path = format!("{}/{name}", self.folder);
+        let bytes = self
+            .store
+            .files
+            .read(&path, MAX_FILE_BYTES)?
+            .ok_or_else(|| self.store.damaged(&path, Damage::Missing))?;
+        let index = self.binding().map(|binding| self.index_bytes(binding)).transpose()?;
+        Ok([(name, bytes)].into_iter().chain(index.map(|bytes| (layout::INDEX, bytes))).collect())
+    }
+
+    /// Stages its objects and its folder, hashed, in another store.
+    pub fn copy_to(&self, transaction: &Transaction<'_>) -> Result<()> {
+        self.objects()
+            .iter()
+            .try_for_each(|object| transaction.put(&object.path, &self.object_bytes(object)?))?;
+        transaction.put_folder(&self.folder, &self.files()?)
+    }
+
+    fn index_path(&self) -> String {
+        format!("{}/{}", self.folder, layout::INDEX)
+    }
+
+    fn index_bytes(&self, binding: &Binding) -> Result<Vec<u8>> {
+        let bytes = self.fetch(&self.index_path(), MAX_FILE_BYTES)?;
+        self.check(&self.index_path(), &bytes, binding.index).map(|()| bytes)
+    }
+
+    /// `None` for an expectation, and for an index that other reading rules made.
+    pub fn index(&self) -> Result<Option<Index>> {
+        #[derive(serde::Deserialize)]
+        struct Versioned {
+            rules: u32,
+        }
+        let Some(binding) = self.binding() else { return Ok(None) };
+        let bytes = self.index_bytes(binding)?;
+        match parse::<Index>(&self.store, &self.index_path(), &bytes) {
+            Ok(index) => Ok((index.rules == report::RULES_VERSION).then_some(index)),
+            Err(_)
+                if serde_json::from_slice(&bytes)
+                    .is_ok_and(|it: Versioned| it.rules != report::RULES_VERSION) =>
+            {
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The objects that hold its reports.
+    pub fn objects(&self) -> Vec<Object<'_>> {
+        let Some(binding) = self.binding() else { return Vec::new() };
+        let object = |digest, size, suffix| Object {
+            path: layout::object(digest, suffix),
+            digest,
+            size,
+            is_archive: suffix == layout::ARCHIVE_SUFFIX,
+            reports: Vec::new(),
+        };
+        let mut objects: Vec<_> =
+            binding.archives.iter().map(|it| object(it.digest, it.size, layout::ARCHIVE_SUFFIX)).collect();
+        for (number, report) in binding.reports.iter().enumerate() {
+            let holder = report.archive.map_or(objects.len(), |archive| archive as usize);
+            if report.archive.is_none() {
+                objects.push(object(report.digest, report.size, report.format.suffix()));
+            }
+            objects[holder].reports.push((number, report));
+        }
+        objects
+    }
+
+    /// An object's bytes, hashed.
+    pub fn object_bytes(&self, object: &Object<'_>) -> Result<Vec<u8>> {
+        let bytes = self.fetch_object(object)?;
+        self.check(&object.path, &bytes, object.digest).map(|()| bytes)
+    }
+
+    /// The bytes of each report that `wanted` picks, hashed, by digest.
+    pub fn report_bytes(&self, wanted: impl Fn(&StoredReport) -> bool) -> Result<BTreeMap<Digest, Vec<u8>>> {
+        let mut found = BTreeMap::new();
+        for object in
+            self.objects().iter().filter(|object| object.reports.iter().any(|(_, report)| wanted(report)))
+        {
+            let bytes = self.object_bytes(object)?;
+            for (member, (_, report)) in
+                self.members(object, &bytes)?.into_iter().zip(&object.reports).filter(|it| wanted(it.1.1))
+            {
+                self.check(&object.path, member, report.digest)?;
+                found.insert(report.digest, member.to_vec());
+            }
+        }
+        Ok(found)
+    }
+
+    /// Hashes each report in its tars. A tar's own digest covers them, so reading does not.
+    pub fn check_members(&self) -> Result<()> {
+        for object in self.objects().iter().filter(|object| object.is_archive) {
+            let bytes = self.fetch_object(object)?;
+            let mut members = self.members(object, &bytes)?.into_iter().zip(&object.reports);
+            members.try_for_each(|(member, (_, report))| self.check(&object.path, member, report.digest))?;
+        }
+        Ok(())
+    }
+
+    /// Hashes and reads its reports. `None` for an expectation.
+    pub fn read(&self, depth: Depth, sink: Option<Sink<'_>>) -> Result<Option<Recording>> {
+        let Some(stamp) = self.stamp() else { return Ok(None) };
+        self.index_bytes(&stamp.binding)?;
+        let options = ReadOptions { depth, exit_status: stamp.binding.exit_status };
+        let objects = self.objects();
+        let read_object = |object: &Object<'_>| {
+            let bytes = self.fetch_object(object)?;
+            let check = || self.check(&object.path, &bytes, object.digest);
+            let read = || -> Result<Vec<_>> {
+                let members = self.members(object, &bytes)?.into_par_iter().zip(&object.reports);
+                let reports: Vec<_> = members
+                    .map(|(member, (number, _))| Ok((*number, report::read(member, options)?)))
+                    .collect();
+                reports
+                    .into_iter()
+                    .map(|it| it.map_err(|error| self.store.damaged(&object.path, Damage::Report(error))))
+                    .collect()
+            };
+            // With few objects, a spare core hashes. With many, waiting for it would keep more in memory.
+            let (checked, reports) = if objects.len() < rayon::current_num_threads() {
+                rayon::join(check, read)
+            } else {
+                (check(), read())
+            };
+            checked.and_then(|()| sink.map_or(Ok(()), |sink| sink(&object.path, &bytes))).and(reports)
+        };
+        let read: Vec<_> = objects.par_iter().with_max_len(1).map(read_object).collect();
+        let mut reports: Vec<_> =
+            read.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        reports.sort_by_key(|(number, _)| *number);
+        Ok(Some(Recording::new(stamp.clone(), reports.into_iter().map(|(_, report)| report).collect())))
+    }
+
+    /// Reads them all. The first fault in their order is the one that is reported.
+    pub fn read_all<'a>(
+        stored: impl IntoIterator<Item = &'a Self>,
+        depth: Depth,
+        sink: Option<Sink<'_>>,
+    ) -> Result<Evidence> {
+        let stored: Vec<_> = stored.into_iter().collect();
+        let read: Vec<_> = stored.par_iter().with_max_len(1).map(|it| it.read(depth, sink)).collect();
+        let owed = stored
+            .iter()
+            .filter_map(|it| if let Entry::Owed(owed) = &it.entry { Some(owed.clone()) } else { None });
+        Ok(Evidence {
+            recordings: read.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?,
+            owed: owed.collect(),
+        })
+    }
+
+    fn members<'b>(&self, object: &Object<'_>, bytes: &'b [u8]) -> Result<Vec<&'b [u8]>> {
+        if !object.is_archive {
+            return Ok(vec![bytes]);
+        }
+        let members = archive::members(bytes, object.reports.iter().map(|(_, report)| *report));
+        members.map_err(|reason| self.store.damaged(&object.path, Damage::Malformed(reason)))
+    }
+
+    fn fetch_object(&self, object: &Object<'_>) -> Result<Vec<u8>> {
+        // Enough to tell changed line endings from other changes.
+        self.fetch(&object.path, object.size.saturating_mul(2).clamp(1024, MAX_FILE_BYTES))
+    }
+
+    fn fetch(&self, path: &str, limit: u64) -> Result<Vec<u8>> {
+        match self.store.files.read(path, limit) {
+            Err(Error::TooLarge { .. }) => Err(self.store.damaged(path, Damage::Changed)),
+            other => other?.ok_or_else(|| self.store.damaged(path, Damage::Missing)),
+        }
+    }
+
+    fn check(&self, path: &str, bytes: &[u8], digest: Digest) -> Result<()> {
+        let matches = |bytes: &[u8]| Digest::of(bytes) == digest;
+        if matches(bytes) { Ok(()) } else { Err(self.store.damaged(path, diagnose(bytes, matches))) }
+    }
+}
+
+fn parse<T: DeserializeOwned>(store: &Store, path: &str, bytes: &[u8]) -> Result<T> {
+    serde_json::from_slice(bytes).map_err(|error| store.damaged(path, Damage::Malformed(error.to_string())))
+}
+
+fn fault_in(binding: &Binding) -> Option<&'static str> {
+    let stray = |report: &StoredReport| {
+        report.archive.is_some_and(|archive| archive as usize >= binding.archives.len())
+    };
+    let faults = [
+        (binding.attempt == 0, "attempts count from 1"),
+        (binding.reports.iter().any(stray), "a report is in an archive that it does not list"),
+    ];
+    faults.into_iter().find_map(|(found, fault)| found.then_some(fault))
+}
+
+/// Why bytes that should satisfy `matches` do not.
+fn diagnose(bytes: &[u8], matches: impl Fn(&[u8]) -> bool) -> Damage {
+    use gix::bstr::ByteSlice;
+
+    if bytes.starts_with(b"version https://git-lfs") {
+        Damage::LfsPointer
+    } else if matches(&bytes.replace("\r\n", "\n")) || matches(&bytes.replace("\n", "\r\n")) {
+        Damage::LineEndings
+    } else {
+        Damage::Changed
+    }
+}
