@@ -15,15 +15,16 @@ pub fn write(out: &mut dyn Write, result: &impl Serialize) -> io::Result<()> {
         #[serde(flatten)]
         result: &'a T,
     }
-    line(out, &Versioned { schema: SCHEMA, result })
+    // A concrete writer lets the many small writes be inlined.
+    let mut buffered = io::BufWriter::with_capacity(1 << 15, out);
+    line(&mut buffered, &Versioned { schema: SCHEMA, result })?;
+    buffered.into_inner().map(drop).map_err(io::IntoInnerError::into_error)
 }
 
 /// Writes a value as one line of JSON.
-pub fn line(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    let mut buffered = io::BufWriter::with_capacity(1 << 15, out);
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut buffered, TerminalSafe))?;
-    buffered.write_all(b"\n")?;
-    buffered.into_inner().map(drop).map_err(io::IntoInnerError::into_error)
+pub fn line<W: Write + ?Sized>(out: &mut W, value: &impl Serialize) -> io::Result<()> {
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, TerminalSafe))?;
+    out.write_all(b"\n")
 }
 
 /// JSON must escape only the C0 controls, but a terminal acts on others too.

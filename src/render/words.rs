@@ -226,6 +226,7 @@ pub fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
 pub fn show_command(judgement: &Judgement, more: &[&str]) -> String {
     let context = &judgement.context;
     let target = (context.commit.is_some() || context.digest.is_some()).then_some(context.target.as_str());
+    let target = target.or(context.local.then_some("--local"));
     quoted(["testledger", "show"].into_iter().chain(target).chain(more.iter().copied()))
 }
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, gate_style, verdict_style};
 use crate::judge::{FlakyRanking, Latest, LogEntry, Repetition, RepetitionKind};
-use crate::model::{Gate, Outcome};
+use crate::model::Gate;
 use crate::render::words::{self, number, plural};
 
 impl Page<'_> {
@@ -77,19 +77,7 @@ impl Page<'_> {
             let name = words::test_name(&binding.environment, &execution.id);
             self.row(verdict_style(attempt.outcome.into()), attempt.outcome.as_str(), &name, &facts)?;
         }
-        let it = latest.counts;
-        let counts = [
-            (it.errored, Outcome::Errored),
-            (it.failed, Outcome::Failed),
-            (it.recovered, Outcome::Recovered),
-            (it.passed, Outcome::Passed),
-            (it.skipped, Outcome::Skipped),
-        ];
-        let counts = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, outcome)| format!("{} {outcome}", number(*count)))
-            .join(", ");
+        let (it, counts) = (latest.counts, words::counts(&latest.counts.into()));
         let current = latest.executions.iter().filter(|execution| execution.current).count();
         self.line(&[
             (BOLD, &plural(it.total(), "test")),

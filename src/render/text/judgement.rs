@@ -16,19 +16,29 @@ const DETAILED_TESTS: usize = 100;
 impl Page<'_> {
     /// The gate, what is wrong, and what to do next.
     pub fn verdict(&mut self, judgement: &Judgement) -> io::Result<()> {
-        let shows_all = words::show_command(judgement, &["--all"]);
-        self.overview(judgement, &shows_all)?;
+        self.findings(judgement, &words::show_command(judgement, &["--all"]))?;
+        self.remarks(judgement)?;
+        words::next_step(judgement).map_or(Ok(()), |step| self.step(&step))
+    }
+
+    /// The gate and what is wrong. `shows_all` is what a capped list refers to.
+    pub fn findings(&mut self, judgement: &Judgement, shows_all: &str) -> io::Result<()> {
+        self.overview(judgement, shows_all)?;
         let wrong = words::listed(judgement).filter(|test| self.all || test.verdict > Verdict::Passed);
         let groups =
             wrong.into_group_map_by(|test| (test.verdict.is_failing(), test.verdict == Verdict::Missing));
         for (_, tests) in groups.into_iter().sorted_by_key(|(group, _)| std::cmp::Reverse(*group)) {
-            self.list(tests, &shows_all, |page, test| {
+            self.list(tests, shows_all, |page, test| {
                 page.test_row(test)?;
                 page.headline_of(test.failure())
             })?;
         }
-        self.remarks(judgement)?;
-        words::next_step(judgement).map_or(Ok(()), |step| self.step(&step))
+        Ok(())
+    }
+
+    /// A row for each problem.
+    pub fn problems(&mut self, problems: &[Problem]) -> io::Result<()> {
+        self.list(problems, "testledger show --all", |page, problem| page.problem_row("problem", problem))
     }
 
     /// As [`verdict`](Self::verdict), with the recordings, and every attempt and failure text.

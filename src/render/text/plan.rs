@@ -11,7 +11,7 @@ use crate::render::words::{self, plural};
 impl Page<'_> {
     /// What asks less comes first, and is never capped; then renames; then what asks more.
     pub fn plan_review(&mut self, review: &PlanReview) -> io::Result<()> {
-        if review.is_empty() {
+        if review.is_empty() && review.objections.is_empty() {
             return match &review.base {
                 Some(base) => self.say(format_args!("the plan is as it was at {base}")),
                 None => self.say("the newest run asks for no change to the plan"),
@@ -30,7 +30,8 @@ impl Page<'_> {
             .filter(|(count, _)| *count > 0)
             .map(|(count, what)| format!("{} {what}", words::number(*count)))
             .collect();
-        self.line(&[(BOLD, &"plan changes: "), (PLAIN, &parts.join(", "))])?;
+        let parts = if parts.is_empty() { "none".into() } else { parts.join(", ") };
+        self.line(&[(BOLD, &"plan changes: "), (PLAIN, &parts)])?;
 
         less.into_iter().try_for_each(|change| self.plan_line(change))?;
         looser.into_iter().try_for_each(|change| self.policy_line(change))?;

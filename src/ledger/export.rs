@@ -1,0 +1,105 @@
+//! `export`: a target's plan, policy, runs and objects as one closed pack.
+
+use std::io;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::target::{Located, Place};
+use super::{Ledger, Listing, Note, Result, Selection, Target};
+use crate::judge::{Context, Judgement, Rules};
+use crate::model::{Digest, Gate, SourceId};
+use crate::render::{html, json, markdown};
+use crate::report::Depth;
+use crate::store::{PackContents, layout};
+
+/// A pack, written.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Exported {
+    /// Covers all that it holds. `verify --expect` takes it.
+    pub digest: Digest,
+    /// The code that its runs tested.
+    pub source: SourceId,
+    /// How many recordings it holds.
+    pub recordings: u64,
+    /// The gate, if it is a delivery.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Gate>,
+    /// What a delivery reports.
+    #[serde(skip)]
+    pub judgement: Option<Judgement>,
+    /// What else was done.
+    pub notes: Vec<Note>,
+}
+
+impl Ledger {
+    /// Writes a ZIP or a tar if `output` ends so, else a folder. The same evidence gives the same bytes.
+    ///
+    /// With `deliver`, the pack also holds that judgement as HTML, Markdown and JSON.
+    pub fn export(&self, target: &Target, output: &Path, deliver: Option<&Selection>) -> Result<Exported> {
+        self.reserve_output(output)?;
+        let located = self.locate(target)?;
+        let (judgement, rules) = match deliver {
+            Some(selection) => {
+                let (judgement, rules) = self.judge(
+                    &located,
+                    &Selection { listing: Listing::All, ..selection.clone() },
+                    Depth::Full,
+                )?;
+                (Some(judgement), rules)
+            }
+            None => (None, self.rules(&located)?),
+        };
+        let mut contents = contents(&located, &rules)?;
+        if let Some(judgement) = &judgement {
+            // How the evidence was named is no part of it.
+            let context = Context {
+                target: "this delivery".into(),
+                stale: judgement.context.stale.clone(),
+                ..Context::default()
+            };
+            let judgement = &Judgement { context, ..judgement.clone() };
+            let originals = super::cat::originals(&located.stored, judgement)?;
+            let [page, data, comment] = layout::DELIVERED;
+            contents.add(page, rendered(|out| html::judgement(out, judgement, &originals))?);
+            contents.add(data, rendered(|out| json::write(out, judgement))?);
+            contents.add(comment, rendered(|out| markdown::judgement(out, judgement, None))?);
+        }
+        let (digest, mut notes) = self.write_pack(contents, output)?;
+        let recordings = located.stored.iter().filter(|it| it.stamp().is_some()).count() as u64;
+        notes.extend((recordings == 0).then_some(Note::NothingExported));
+        Ok(Exported {
+            digest,
+            source: located.source.clone(),
+            recordings,
+            gate: judgement.as_ref().map(|it| it.gate),
+            judgement,
+            notes,
+        })
+    }
+
+    pub(super) fn write_pack(
+        &self,
+        contents: PackContents<'_>,
+        output: &Path,
+    ) -> Result<(Digest, Vec<Note>)> {
+        let output = self.absolute(output);
+        let notes = self.keep_out_of_git(std::slice::from_ref(&output))?;
+        Ok((contents.write(&output)?, notes))
+    }
+
+    /// The digest that the target's pack would have.
+    pub(super) fn digest_of(&self, located: &Located) -> Result<Digest> {
+        Ok(contents(located, &self.rules(located)?)?.digest())
+    }
+}
+
+fn contents<'a>(located: &'a Located, rules: &Rules) -> Result<PackContents<'a>> {
+    let inventory = if let Place::Pack { inventory } = located.place { inventory } else { None };
+    Ok(PackContents::new(&located.source, inventory, rules, &located.stored)?)
+}
+
+fn rendered(render: impl FnOnce(&mut dyn io::Write) -> io::Result<()>) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    render(&mut bytes).map(|()| bytes)
+}

@@ -1,0 +1,76 @@
+//! Refuses a report that may have tested other code than the working tree's.
+
+use std::hash::Hasher;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+use super::gather::Input;
+use super::workspace::Workspace;
+use super::{Error, Result};
+use crate::git::Snapshot;
+use crate::model::SourceId;
+
+const MEMORY: &str = "recorded.json";
+/// How many recordings, and how many reports of earlier ones, are remembered.
+const REMEMBERED_RECORDINGS: usize = 100;
+const REMEMBERED_REPORTS: usize = 20_000;
+
+/// The files that this checkout recorded for a source, each as it then was.
+#[derive(Serialize, Deserialize)]
+struct Remembered {
+    source: SourceId,
+    files: Vec<u64>,
+}
+
+pub(super) fn written(input: &Input) -> Option<SystemTime> {
+    input.metadata.as_ref()?.modified().ok()
+}
+
+/// Differs once the file is written again. It stays the same if the file is moved.
+fn fingerprint(input: &Input) -> Option<u64> {
+    let mut hasher = std::hash::DefaultHasher::new();
+    hasher.write_u64(input.metadata.as_ref()?.len());
+    hasher.write_u128(written(input)?.duration_since(UNIX_EPOCH).ok()?.as_nanos());
+    hasher.write(input.path.as_ref()?.file_name()?.as_encoded_bytes());
+    Some(hasher.finish())
+}
+
+impl Workspace<'_> {
+    pub fn check_fresh(&self, inputs: &[Input], snapshot: &Snapshot) -> Result<()> {
+        let shown = |input: &Input| self.names(input.path.as_deref()).1;
+        let oldest =
+            inputs.iter().filter_map(|input| Some((written(input)?, input))).min_by_key(|(time, _)| *time);
+        if let (Some((time, input)), Some((file, changed))) = (oldest, &snapshot.newest)
+            && time < *changed
+        {
+            return Err(Error::OlderThanSource { report: shown(input), file: file.clone() });
+        }
+        let memory: Vec<Remembered> = self.recall(MEMORY);
+        let same = memory.iter().filter(|it| it.source == snapshot.source);
+        let same: HashSet<u64> = same.flat_map(|it| it.files.iter().copied()).collect();
+        let unknown: foldhash::HashMap<u64, &Input> = inputs
+            .iter()
+            .filter_map(|input| Some((fingerprint(input).filter(|it| !same.contains(it))?, input)))
+            .collect();
+        for other in memory {
+            if let Some(input) = other.files.iter().find_map(|file| unknown.get(file)) {
+                return Err(Error::RecordedForOtherSource { report: shown(input), other: other.source });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn remember_recorded(&self, inputs: &[Input], source: &SourceId) -> Result<()> {
+        let newest =
+            Remembered { source: source.clone(), files: inputs.iter().filter_map(fingerprint).collect() };
+        let mut reports = 0;
+        let earlier =
+            self.recall::<Vec<Remembered>>(MEMORY).into_iter().take(REMEMBERED_RECORDINGS).take_while(|it| {
+                reports += it.files.len();
+                reports <= REMEMBERED_REPORTS
+            });
+        self.remember(MEMORY, &[newest].into_iter().chain(earlier).collect::<Vec<_>>())
+    }
+}

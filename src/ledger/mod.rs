@@ -1,0 +1,126 @@
+//! The use cases. [`Ledger`] has a method for each command, and the binary only wraps them.
+//!
+//! A method that reads never writes. One that writes changes the working tree all at once or not at
+//! all, and leaves the commit to its caller. None prints: remarks come back as [`Note`]s.
+
+mod audit;
+mod cat;
+mod command_line;
+mod diff;
+mod error;
+mod export;
+mod flaky;
+mod freshness;
+mod fsck;
+mod gather;
+mod intake;
+mod latest;
+mod log;
+mod merge;
+mod note;
+mod parking;
+mod placement;
+mod plan;
+mod prune;
+mod record;
+mod recorder;
+mod repair;
+mod retry;
+mod reuse;
+mod rewrites;
+mod run;
+mod scratch;
+mod staleness;
+mod target;
+mod test_files;
+mod verify;
+mod workspace;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+pub use audit::AuditOptions;
+pub use diff::DiffOptions;
+pub use error::Error;
+pub use export::Exported;
+pub use fsck::{Checkup, Fault, FsckOptions};
+pub use log::{Log, LogOptions, LoggedExecution};
+pub use merge::{MergeOptions, Merged};
+pub use note::Note;
+pub use plan::{AcceptOptions, Imported};
+pub use prune::{DEFAULT_KEEP_DAYS, Pruned};
+pub use record::{RecordOptions, Recorded, Tested};
+pub use retry::{Retry, RetryTest};
+pub use run::{Ran, RunOptions};
+pub use target::Target;
+pub use verify::{Listing, Selection};
+
+use crate::git::Repo;
+use crate::host::Host;
+use crate::store::Cache;
+
+/// The result of a use case.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The evidence of the repository around a folder. Packs and schema-1 files need no repository.
+pub struct Ledger {
+    dir: PathBuf,
+    host: Host,
+    repo: OnceLock<Arc<Repo>>,
+    cache: Cache,
+}
+
+impl std::fmt::Debug for Ledger {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Ledger").field("dir", &self.dir).finish_non_exhaustive()
+    }
+}
+
+impl Ledger {
+    /// Works in `dir`, as `git -C` does: relative paths are from there.
+    pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
+        Self::with_host(dir, Host::current())
+    }
+
+    /// As [`open`](Self::open), with other variables than this process's: for CI, the clock and masking.
+    pub fn with_host(dir: impl AsRef<Path>, host: Host) -> Result<Self> {
+        let dir = dir.as_ref();
+        let dir = dunce::canonicalize(dir).map_err(|source| Error::Read { path: dir.into(), source })?;
+        Ok(Self { dir, host, repo: OnceLock::new(), cache: Cache::default() })
+    }
+
+    /// The folder that it works in, absolute.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// Its surroundings.
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
+
+    /// The repository around its folder.
+    pub fn repository(&self) -> Result<&Arc<Repo>> {
+        if let Some(repo) = self.repo.get() {
+            return Ok(repo);
+        }
+        let repo = Arc::new(Repo::discover(&self.dir)?);
+        Ok(self.repo.get_or_init(|| repo))
+    }
+
+    /// The absolute form of a path, without links in the part of its folder that exists.
+    fn absolute(&self, path: &Path) -> PathBuf {
+        let path: PathBuf = self.dir.join(path).components().collect();
+        let skipped = usize::from(!path.is_dir());
+        let real = |folder: &Path| {
+            Some(
+                dunce::canonicalize(folder)
+                    .ok()?
+                    .join(path.strip_prefix(folder).ok()?)
+                    .components()
+                    .collect(),
+            )
+        };
+        path.ancestors().skip(skipped).find_map(real).unwrap_or(path.clone())
+    }
+}

@@ -1,0 +1,83 @@
+//! What a use case did besides its main job.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use crate::model::TestId;
+use crate::render::words::plural;
+
+/// The most items that a note names.
+const NAMED: usize = 3;
+
+/// A remark for the user. It may quote a path or a test's name, so escape it before it is shown.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Note {
+    /// The store did not exist.
+    Created,
+    /// Git ignores the store, so `git add` would not take it.
+    StoreIgnored,
+    /// These lines were added to `.git/info/exclude`.
+    Ignored(Vec<String>),
+    /// Git would commit these reports, which hold secrets, which are masked in the store only.
+    ExposedSecrets(Vec<String>),
+    /// This many values were masked.
+    Masked(u64),
+    /// This many files were not reports.
+    PassedOver(u64),
+    /// The plan gained this many lines.
+    Planned(u64),
+    /// These scratch tests left the plan.
+    ScratchDropped(Vec<TestId>),
+    /// The runs of this many sources were moved to the local store.
+    Parked(u64),
+    /// This many parked recordings came back.
+    Unparked(u64),
+    /// The store holds this many sources, and some are old enough to prune.
+    PruneDue(u64),
+    /// The pack holds no run.
+    NothingExported,
+    /// The packs tested other code than the working tree's.
+    OtherSource,
+    /// The work is done, but tidying up after it failed.
+    NotTidied(String),
+}
+
+fn some(items: &[impl fmt::Display]) -> String {
+    let named = items.iter().take(NAMED).join(", ");
+    if items.len() > NAMED { format!("{named} and {} more", items.len() - NAMED) } else { named }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Created => f.write_str("created .testledger/; commit it with your code"),
+            Self::StoreIgnored => f.write_str(
+                "Git ignores .testledger/, so no commit will hold this evidence; `git check-ignore -v .testledger` names the rule",
+            ),
+            Self::Ignored(lines) => write!(f, "added {} to .git/info/exclude, so that Git leaves it out", some(lines)),
+            Self::ExposedSecrets(paths) => {
+                write!(f, "Git would commit {} with the secrets that are masked in the store; untrack and ignore it", some(paths))
+            }
+            Self::Masked(count) => write!(f, "masked {}", plural(*count, "value")),
+            Self::PassedOver(count) => write!(f, "passed over {} with no report in it", plural(*count, "file")),
+            Self::Planned(count) => write!(f, "the plan gained {}", plural(*count, "test")),
+            Self::ScratchDropped(tests) => write!(f, "dropped from the plan, as never committed and now gone: {}", some(tests)),
+            Self::Parked(count) => write!(f, "parked the runs of {} that no commit has in the local store", plural(*count, "source")),
+            Self::Unparked(count) => write!(f, "brought back {} of this source from the local store", plural(*count, "recording")),
+            Self::PruneDue(count) => {
+                write!(f, "the store holds runs of {}; on the main line, `testledger prune` leaves old ones to history", plural(*count, "source"))
+            }
+            Self::NothingExported => f.write_str("the target has no run, so the pack holds only its plan"),
+            Self::OtherSource => f.write_str("the packs tested other code than the working tree's, so the plan is unchanged"),
+            Self::NotTidied(why) => write!(f, "everything is recorded, but tidying up failed: {why}"),
+        }
+    }
+}
+
+impl serde::Serialize for Note {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

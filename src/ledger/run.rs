@@ -1,0 +1,248 @@
+//! `run`: runs the tests, finds the reports that they wrote, records and judges.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::command_line::CommandLine;
+use super::gather::Gathered;
+use super::placement::{Joining, place};
+use super::recorder::{Draft, Made, Subject};
+use super::workspace::Workspace;
+use super::{Error, Ledger, Listing, Note, RecordOptions, Recorded, Result};
+use crate::host::{self, SearchHints, Started};
+use crate::judge::{self, Context, Evidence, Judgement, Keep, Question, Scope};
+use crate::model::{Digest, Gate, Plan, Problem, ProblemKind, RunId, SourceId};
+use crate::report::Depth;
+use crate::store::{Settings, Stored};
+
+const SEARCH_MEMORY: &str = "search.json";
+/// For how many commands the places of their reports are remembered.
+const REMEMBERED_COMMANDS: usize = 32;
+/// The most files that a message names.
+const NAMED_FILES: usize = 10;
+
+/// What to run, and where its reports belong.
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    /// The program and its arguments. No shell reads them.
+    pub command: Vec<OsString>,
+    /// The files, folders or globs that it writes its reports to. If empty, they are searched for.
+    pub reports: Vec<PathBuf>,
+    /// Where the recording belongs.
+    pub record: RecordOptions,
+    /// It is the next attempt of the newest run.
+    pub retry: bool,
+    /// Skip the command if it already passed on this source, environment and shard.
+    pub if_needed: bool,
+    /// A pass on retry fails the gate.
+    pub deny_recovered: bool,
+    /// Send the command's standard output to standard error, so that ours holds the result alone.
+    pub stdout_to_stderr: bool,
+    /// Which tests the judgement lists.
+    pub listing: Listing,
+}
+
+/// What came of a [`Ledger::run`].
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Ran {
+    /// Of its environment; with a shard, of that shard alone; if local, of the tests that it ran.
+    #[serde(flatten)]
+    pub judgement: Judgement,
+    /// `None` if the command was skipped, or if it changed the source.
+    pub recorded: Option<Recorded>,
+    /// The run that made the command needless.
+    pub relies_on: Option<RunId>,
+    /// What else was done.
+    pub notes: Vec<Note>,
+}
+
+impl Ledger {
+    /// Runs a command with this process's streams, and records the reports written meanwhile.
+    ///
+    /// No report, or an unreadable one, is recorded as a problem. If the command changed a source
+    /// file, nothing is recorded and the gate is incomplete.
+    pub fn run(&self, options: &RunOptions) -> Result<Ran> {
+        let workspace = self.workspace()?;
+        let joining = if options.retry { Joining::Retry } else { Joining::Run };
+
+        // Whatever can be refused is refused before the tests take their time.
+        let lock = workspace.lock()?;
+        let settings = workspace.settings()?;
+        let command =
+            workspace.command_line(&options.command, &self.masker(&settings.config, Some(workspace.root))?);
+        let plan = workspace.store().plan(&self.cache)?;
+        let mut named = Gathered::default();
+        options.reports.iter().filter_map(|path| self.gather(path).ok()).for_each(|more| named.extend(more));
+        let before = workspace.snapshot(&settings, &named.with_neighbours(workspace.root), false)?;
+        let (mut existing, parked) = workspace.existing(&before.source, options.record.local)?;
+        if options.if_needed
+            && let Some(ran) =
+                workspace.reuse(&lock, &settings, &plan, options, &command, &before, &existing)?
+        {
+            return Ok(ran);
+        }
+        existing.extend(parked);
+        place(&existing, &options.record, joining, self.host.ci().as_ref(), self.host.now()?)?;
+        drop((lock, plan, existing));
+
+        let started = Started::mark(&workspace.state_dir)?;
+        let program =
+            || options.command.first().map(|word| word.to_string_lossy().into_owned()).unwrap_or_default();
+        let ended = host::run_command(&options.command, &self.dir, options.stdout_to_stderr);
+        let ended = ended.map_err(|source| Error::Command { program: program(), source })?;
+
+        let lock = workspace.lock()?;
+        let (gathered, mut problems) = workspace.fresh_reports(options, &started, &command)?;
+        problems.extend(ended.signal.map(|signal| {
+            Problem::new(ProblemKind::Interrupted, format!("the command was stopped by signal {signal}"))
+        }));
+        let mut not_source = gathered.with_neighbours(workspace.root);
+        let settings = Settings { exists: workspace.settings()?.exists, ..settings };
+        let after = workspace.snapshot(&settings, &not_source, false)?;
+        not_source.extend(after.matched_files.iter().cloned());
+
+        let index = workspace.repo.index()?;
+        let reports: BTreeSet<_> = not_source.iter().filter_map(|path| workspace.relative(path)).collect();
+        let mut altered = workspace.repo.altered(&before, &after)?;
+        altered.retain(|path| index.has_file(path) || !reports.contains(path));
+        if !altered.is_empty() {
+            let notes = self.keep_out_of_git(&not_source)?;
+            return Ok(Ran {
+                judgement: source_changed(&after.source, &settings, &altered),
+                recorded: None,
+                relies_on: None,
+                notes,
+            });
+        }
+
+        let record =
+            RecordOptions { exit_status: Some(ended.status), source: None, ..options.record.clone() };
+        let subject = Subject::of_snapshot(&after, false);
+        let draft = Draft {
+            options: &record,
+            joining,
+            gathered: &gathered,
+            subject,
+            command: Some(command),
+            problems,
+            not_source,
+            objection: None,
+        };
+        let Made { mut recorded, plan, mut evidence, existing } =
+            workspace.record(&lock, &settings, &after.source, draft)?;
+
+        // What was parked is in the store now, and no longer where it was read from.
+        let store = if record.local { workspace.local_store() } else { workspace.store() };
+        let earlier =
+            existing.iter().filter(|it| *it.environment() == record.environment && *it.run() != recorded.run);
+        let earlier: Vec<_> =
+            earlier.map(|it| Stored::open(&store, it.folder().into())).flatten_ok().try_collect()?;
+        evidence.recordings.extend(Stored::read_all(&earlier, Depth::Brief, None)?.recordings);
+        let judgement = judge_run(options, &after.source, &plan, &settings, &evidence, &recorded.run);
+        let notes = std::mem::take(&mut recorded.notes);
+        Ok(Ran { judgement, recorded: Some(recorded), relies_on: None, notes })
+    }
+}
+
+pub(super) fn judge_run(
+    options: &RunOptions,
+    source: &SourceId,
+    plan: &Plan,
+    settings: &Settings,
+    evidence: &Evidence,
+    run: &RunId,
+) -> Judgement {
+    let record = &options.record;
+    let question = Question {
+        environments: vec![record.environment.clone()],
+        run: Some(run.clone()),
+        scope: match &record.shard {
+            _ if record.local => Scope::Ran,
+            Some(shard) => Scope::Shard(Some(shard.clone())),
+            None => Scope::Whole,
+        },
+        locked: record.locked,
+        deny_recovered: options.deny_recovered,
+        keep: if options.listing == Listing::NotPassed { Keep::NotPassed } else { Keep::All },
+    };
+    let context = Context { target: "working tree".into(), local: record.local, ..Context::default() };
+    Judgement { context, ..judge::judge(source, plan, &settings.config, evidence, &question) }
+}
+
+fn source_changed(source: &SourceId, settings: &Settings, altered: &[String]) -> Judgement {
+    let question = Question { scope: Scope::Ran, ..Question::default() };
+    let mut judgement =
+        judge::judge(source, &Plan::default(), &settings.config, &Evidence::default(), &question);
+    let more = altered
+        .len()
+        .checked_sub(NAMED_FILES + 1)
+        .map(|more| format!(" and {} more", more + 1))
+        .unwrap_or_default();
+    let message = format!(
+        "{}{more} changed while the command ran, so nothing was recorded",
+        altered.iter().take(NAMED_FILES).join(", ")
+    );
+    judgement.problems.push(Problem::new(ProblemKind::SourceChanged, message));
+    judgement.context.target = "working tree".into();
+    Judgement { gate: Gate::Incomplete, ..judgement }
+}
+
+impl Workspace<'_> {
+    /// The reports written since `started`, and a problem for each place that should have one and has not.
+    fn fresh_reports(
+        &self,
+        options: &RunOptions,
+        started: &Started,
+        command: &CommandLine,
+    ) -> Result<(Gathered, Vec<Problem>)> {
+        let mut gathered =
+            if options.reports.is_empty() { self.search(started, command)? } else { Gathered::default() };
+        let mut problems = Vec::new();
+        for path in &options.reports {
+            let mut found = self.ledger.gather(path).unwrap_or_default();
+            found
+                .inputs
+                .retain(|input| input.metadata.as_ref().is_some_and(|metadata| started.is_fresh(metadata)));
+            if found.inputs.is_empty() {
+                let (name, _) = self.names(Some(&self.ledger.absolute(path)));
+                problems.push(Problem::new(
+                    ProblemKind::NoReport,
+                    format!("the command wrote no report to {name}"),
+                ));
+            }
+            gathered.extend(found);
+        }
+        if gathered.inputs.is_empty() && problems.is_empty() {
+            problems.push(Problem::new(ProblemKind::NoReport, "the command wrote no report"));
+        }
+        Ok((gathered.sorted(), problems))
+    }
+
+    /// Searches the whole working tree, ignored folders too.
+    fn search(&self, started: &Started, command: &CommandLine) -> Result<Gathered> {
+        let mut memory: BTreeMap<Digest, SearchHints> = self.recall(SEARCH_MEMORY);
+        let known = memory.get(&command.digest).cloned().unwrap_or_default();
+        let mut hints = known.clone();
+        let mut gathered = Gathered::among(host::find_fresh(self.root, started, &mut hints)?)?;
+        if gathered.inputs.is_empty() && known != SearchHints::default() {
+            hints = SearchHints::default();
+            gathered = Gathered::among(host::find_fresh(self.root, started, &mut hints)?)?;
+        }
+        hints.learn(
+            self.root,
+            &gathered.inputs.iter().filter_map(|input| input.path.clone()).collect::<Vec<_>>(),
+        );
+        if hints != known {
+            while memory.len() >= REMEMBERED_COMMANDS {
+                memory.pop_first();
+            }
+            memory.insert(command.digest, hints);
+            // The next search is only slower without it.
+            let _ = self.remember(SEARCH_MEMORY, &memory);
+        }
+        Ok(Gathered { passed_over: 0, ..gathered })
+    }
+}

@@ -1,0 +1,111 @@
+//! How the plan follows a recording: it grows, and scratch tests do not stick.
+//!
+//! A scratch test is one that passed on other source, never reached a commit or Git's index, and is
+//! now gone. Dropping it asks less only of a plan that nobody else has seen.
+
+use itertools::Itertools;
+
+use super::workspace::Workspace;
+use super::{Note, Result};
+use crate::judge::{self, Evidence, Missing, Question, Recording, Run};
+use crate::model::{Environment, MAX_FILE_BYTES, Outcome, Plan, PlanFile, PlanLine, SourceId, TestId};
+use crate::report::Depth;
+use crate::store::{Settings, Stored, layout};
+
+impl Workspace<'_> {
+    /// `evidence` is the run of the new `recording`; `existing` is all else of its source.
+    pub fn follow_tests(
+        &self,
+        plan: &mut Plan,
+        settings: &Settings,
+        evidence: &Evidence,
+        existing: &[Stored],
+        recording: &Recording,
+    ) -> Result<Vec<Note>> {
+        let (source, name) = (&recording.binding().source, &recording.binding().environment);
+        let own_lines = |plan: &Plan| plan.files.get(name).map_or(0, |file| file.lines().len());
+        let before = own_lines(plan);
+        let lacks = Run::all(evidence, name).iter().any(|run| judge::grow(plan, &settings.config, name, run));
+        let mut notes = Vec::from_iter(
+            (own_lines(plan) > before).then(|| Note::Planned((own_lines(plan) - before) as u64)),
+        );
+        if !lacks || Run::all(evidence, name).iter().any(|run| !run.missing_shards().is_empty()) {
+            return Ok(notes);
+        }
+
+        let question = Question { environments: vec![name.clone()], ..Question::default() };
+        let judgement = judge::judge(source, plan, &settings.config, evidence, &question);
+        let missing: Vec<_> = judgement.tests.iter().filter(|test| test.missing.is_some()).collect();
+        let inherited = |id| plan.extends_default(name) && PlanLine::find(plan.default_lines(), id).is_some();
+        let otherwise_complete = judgement.problems.is_empty()
+            && !judgement.tests.iter().any(|test| test.invented && test.verdict.is_failing())
+            && missing.iter().all(|test| test.missing == Some(Missing::Absent) && !inherited(&test.id));
+        let gone: Vec<&TestId> = missing.iter().map(|test| &test.id).collect();
+        if otherwise_complete
+            && !gone.is_empty()
+            && self.never_shared(name, &gone)?
+            && self.passed_elsewhere(source, name, &gone, existing)?
+        {
+            let edits =
+                gone.iter().map(|id| PlanLine { absent: true, ..PlanLine::new((*id).clone()) }).collect();
+            let all =
+                Stored::read_all(existing.iter().filter(|it| it.environment() != name), Depth::Brief, None)?;
+            judge::loosen(plan, name, edits, &all);
+            notes.push(Note::ScratchDropped(gone.into_iter().cloned().collect()));
+        }
+        Ok(notes)
+    }
+
+    /// Whether `HEAD` has a plan, and neither it, Git's index nor a merge in progress names any of the tests.
+    fn never_shared(&self, name: &Environment, tests: &[&TestId]) -> Result<bool> {
+        let Some(head) = self.repo.head()? else { return Ok(false) };
+        let names_any = |file: &PlanFile| tests.iter().any(|id| PlanLine::find(file.lines(), id).is_some());
+        for commit in [head].into_iter().chain(self.repo.other_heads()?) {
+            let Ok(plan) = self.ledger.plan_at(commit) else { return Ok(false) };
+            if (commit == head && plan.files.is_empty())
+                || plan.files.get(name).is_some_and(|file| names_any(file))
+            {
+                return Ok(false);
+            }
+        }
+        let Some(staged) = self.repo.index()?.blob_id(&layout::in_repository(&layout::plan_file(name)))
+        else {
+            return Ok(true);
+        };
+        Ok(PlanFile::parse(&self.repo.blob(staged, MAX_FILE_BYTES)?).is_ok_and(|file| !names_any(&file)))
+    }
+
+    /// Whether each test passed when it last ran, on other source than this.
+    fn passed_elsewhere(
+        &self,
+        source: &SourceId,
+        name: &Environment,
+        tests: &[&TestId],
+        existing: &[Stored],
+    ) -> Result<bool> {
+        let here =
+            Stored::read_all(existing.iter().filter(|it| it.environment() == name), Depth::Brief, None)?;
+        if here.recordings.iter().any(|recording| tests.iter().any(|id| recording.find(id).is_some())) {
+            return Ok(false);
+        }
+        let mut candidates = self.local_store().all_recordings()?;
+        for other in self.untracked_sources()?.0 {
+            candidates.extend(self.store().recordings(&other)?);
+        }
+        candidates.retain(|it| {
+            it.source() != source && it.environment() == name && it.binding().is_some_and(|it| !it.local)
+        });
+        let mut open = tests.to_vec();
+        for stored in candidates.iter().sorted_by_key(|it| std::cmp::Reverse(*it.at())) {
+            let Some(recording) = stored.read(Depth::Brief, None)? else { continue };
+            if open.iter().filter_map(|id| recording.find(id)).any(|test| test.outcome != Outcome::Passed) {
+                return Ok(false);
+            }
+            open.retain(|id| recording.find(id).is_none());
+            if open.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

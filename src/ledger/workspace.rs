@@ -1,0 +1,193 @@
+//! A working tree with its two stores: the committed one, and the local one in the Git directory.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use itertools::Itertools;
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Error, Ledger, Note, Result};
+use crate::git::{self, Repo, Snapshot, SnapshotOptions};
+use crate::host;
+use crate::model::Config;
+use crate::report::mask::{Masker, Surroundings};
+use crate::store::{self, FolderFiles, Lock, Settings, Store, Stored, Transaction, layout};
+
+pub(super) struct Workspace<'a> {
+    pub ledger: &'a Ledger,
+    pub repo: &'a Arc<Repo>,
+    pub root: &'a Path,
+    pub files: FolderFiles,
+    pub local_files: FolderFiles,
+    /// In the Git directory: the lock, the local store and what is remembered between commands.
+    pub state_dir: PathBuf,
+}
+
+impl Ledger {
+    pub(super) fn workspace(&self) -> Result<Workspace<'_>> {
+        let repo = self.repository()?;
+        let root = repo.work_dir().ok_or(git::Error::NoWorkTree)?;
+        let state_dir = repo.git_dir().join("testledger");
+        let local = state_dir.join("local");
+        Ok(Workspace {
+            ledger: self,
+            repo,
+            root,
+            files: FolderFiles::new(root.join(layout::ROOT), layout::ROOT),
+            local_files: FolderFiles::new(local.clone(), local.display().to_string()),
+            state_dir,
+        })
+    }
+
+    /// Creates the store, or adds the fixed files that it lacks. Recording does this too.
+    pub fn init(&self) -> Result<Vec<Note>> {
+        let workspace = self.workspace()?;
+        let lock = workspace.lock()?;
+        let settings = workspace.settings()?;
+        let (transaction, notes) = workspace.begin(&lock, &settings)?;
+        store::put_skeleton(&transaction, &workspace.files, &settings.config, &settings.exclude.0)?;
+        transaction.commit()?;
+        Ok(notes)
+    }
+
+    /// Writes a new file, whole or not at all. Inside a working tree it is first kept out of Git.
+    ///
+    /// Call [`reserve_output`](Self::reserve_output) before the work whose result it holds.
+    pub fn write_output(
+        &self,
+        path: &Path,
+        write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+    ) -> Result<Vec<Note>> {
+        let notes = self.keep_out_of_git(&[self.absolute(path)])?;
+        store::create_new(&self.absolute(path), |draft| {
+            let mut file = std::io::BufWriter::with_capacity(1 << 16, fs_err::File::create_new(draft)?);
+            Ok(write(&mut file).and_then(|()| file.flush())?)
+        })?;
+        Ok(notes)
+    }
+
+    /// Refuses an output that exists.
+    pub fn reserve_output(&self, path: &Path) -> Result<()> {
+        Ok(store::refuse_existing(&self.dir.join(path))?)
+    }
+
+    /// Adds those of the absolute paths that are untracked to `.git/info/exclude`.
+    pub(super) fn keep_out_of_git(&self, paths: &[PathBuf]) -> Result<Vec<Note>> {
+        let lines = match self.workspace() {
+            Ok(workspace) => workspace.repo.ignore_untracked(paths)?,
+            Err(Error::Git(git::Error::NotARepository { .. } | git::Error::NoWorkTree)) => Vec::new(),
+            Err(error) => return Err(error),
+        };
+        Ok(Vec::from_iter((!lines.is_empty()).then_some(Note::Ignored(lines))))
+    }
+
+    /// `checkout` is the folder whose path is dropped from test names.
+    pub(super) fn masker(&self, config: &Config, checkout: Option<&Path>) -> Result<Masker> {
+        let surroundings = Surroundings {
+            variables: self.host.variables().to_vec(),
+            checkout: checkout.map(|root| self.spellings(root)).unwrap_or_default(),
+            home: self.host.home(),
+            hostname: config.mask.hostname.then(|| self.host.hostname()).flatten(),
+        };
+        let invalid = |error: crate::model::Invalid| store::Error::Config {
+            file: layout::in_repository(layout::CONFIG),
+            reason: error.0,
+        };
+        Ok(Masker::new(&config.mask, &surroundings).map_err(invalid)?)
+    }
+
+    /// The checkout's real path, and the one by which the shell came to it through a link.
+    pub(super) fn spellings(&self, root: &Path) -> Vec<String> {
+        let is_root =
+            |folder: &&Path| *folder != root && dunce::canonicalize(folder).is_ok_and(|real| real == root);
+        let linked = self.host.variable("PWD").filter(|pwd| !Path::new(pwd).starts_with(root));
+        let linked = linked.and_then(|pwd| Path::new(pwd).ancestors().find(is_root));
+        [root].into_iter().chain(linked).map(|path| path.to_string_lossy().into_owned()).collect()
+    }
+}
+
+impl Workspace<'_> {
+    pub fn store(&self) -> Store {
+        Store::new(self.files.clone())
+    }
+
+    pub fn local_store(&self) -> Store {
+        Store::new(self.local_files.clone())
+    }
+
+    /// For writing. A process holds one lock at a time.
+    pub fn lock(&self) -> Result<Lock> {
+        Ok(Lock::exclusive(&self.state_dir, &self.files)?)
+    }
+
+    pub fn read_lock(&self) -> Result<Option<Lock>> {
+        Ok(Lock::shared(&self.state_dir, &self.files)?)
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        let settings = self.store().settings(&self.ledger.cache)?;
+        // A cone takes neither the files that the store has, nor those that would be added to it.
+        if self.repo.index()?.is_outside_sparse_cone(layout::ROOT) {
+            return Err(Error::OutsideSparseCone);
+        }
+        Ok(settings)
+    }
+
+    /// Starts a change to the committed store, which creates it if need be.
+    pub fn begin<'t>(&'t self, lock: &'t Lock, settings: &Settings) -> Result<(Transaction<'t>, Vec<Note>)> {
+        let transaction = Transaction::begin(&self.files, Some(lock))?;
+        let mut notes = Vec::new();
+        if !settings.exists {
+            store::put_skeleton(&transaction, &self.files, &settings.config, &settings.exclude.0)?;
+            notes.push(Note::Created);
+        }
+        if self.repo.is_ignored(layout::ROOT, true)? {
+            notes.push(Note::StoreIgnored);
+        }
+        Ok((transaction, notes))
+    }
+
+    /// The working tree's source. On CI, untracked files are build output.
+    pub fn snapshot(&self, settings: &Settings, not_source: &[PathBuf], times: bool) -> Result<Snapshot> {
+        let not_source_files = &host::redirected_outputs();
+        let untracked = self.ledger.host.ci().is_none();
+        Ok(self.repo.snapshot(&SnapshotOptions {
+            exclude: settings.exclude(),
+            untracked,
+            not_source,
+            not_source_files,
+            times,
+        })?)
+    }
+
+    /// The path from the repository's root, if it is inside.
+    pub fn relative(&self, path: &Path) -> Option<String> {
+        Some(path.strip_prefix(self.root).ok()?.iter().map(|part| part.to_string_lossy()).join("/"))
+    }
+
+    /// Now, or just after the newest of `seen` if a clock is wrong.
+    pub fn time_after<'s>(&self, seen: impl IntoIterator<Item = &'s Stored>) -> Result<Timestamp> {
+        let next = |stored: &Stored| {
+            stored.at().checked_add(SignedDuration::from_millis(1)).unwrap_or(Timestamp::MAX)
+        };
+        Ok(seen.into_iter().map(next).fold(self.ledger.host.now()?, Timestamp::max))
+    }
+
+    /// What an earlier command remembered. It is only ever a help, so a fault reads as nothing.
+    pub fn recall<T: DeserializeOwned + Default>(&self, name: &str) -> T {
+        std::fs::read(self.state_dir.join(name))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default()
+    }
+
+    pub fn remember(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        Ok(fs_err::write(
+            self.state_dir.join(name),
+            serde_json::to_vec(value).map_err(std::io::Error::from)?,
+        )?)
+    }
+}
