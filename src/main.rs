@@ -1,3 +1,7 @@
-//! The `testledger` command.
+//! The `testledger` command: a thin wrapper around the library.
 
-fn main() {}
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

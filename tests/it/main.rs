@@ -6,3 +6,4 @@ mod protocol;
 mod real_runners;
 mod rendering;
 mod source_id;
+mod support;

@@ -1,0 +1,119 @@
+//! `log` and `latest`.
+
+use std::io;
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use serde::Serialize;
+use testledger::judge::LogEntry;
+use testledger::model::Pattern;
+use testledger::render::{html, json};
+use testledger::{LogOptions, Selection};
+
+use crate::cli::options::{Counted, Walking};
+use crate::cli::{Context, Exit, Failure, Format};
+
+/// How many commits a page draws, unless -n says otherwise. It reads every report of each.
+const PAGE_COMMITS: usize = 200;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Formats: text, json, ndjson (a line for each execution), html (trends; the last 200 commits unless -n).
+
+Example: testledger log main..HEAD --test applies_discount
+Exit: 0 whatever the gates, 2 bad input")]
+pub struct Args {
+    /// Commits, as `git log` takes them [default: HEAD]
+    #[arg(value_name = "RANGE")]
+    revisions: Vec<String>,
+    /// Follow the tests whose name contains this; `*` stands for any text
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    test: Option<String>,
+    #[command(flatten)]
+    walking: Walking,
+    #[command(flatten)]
+    counted: Counted,
+    /// List every followed test of each commit
+    #[arg(long)]
+    all: bool,
+    /// Write to this new file
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+/// Carries the ledger's errors through a writer.
+struct Interrupted(io::Error);
+
+impl From<testledger::Error> for Interrupted {
+    fn from(error: testledger::Error) -> Self {
+        Self(io::Error::other(error))
+    }
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
+    #[derive(Serialize)]
+    struct Commits {
+        commits: Vec<LogEntry>,
+    }
+
+    let output = context.output_to(args.output.as_deref(), &[Format::Ndjson, Format::Html])?.paged();
+    let follow = args.test.as_deref().map(Pattern::containing);
+    let options =
+        LogOptions { follow, ..args.walking.options(args.revisions, args.counted.selection(context)?) };
+    let entries = |options| {
+        context.working("reading commits", || context.ledger.log(options)?.try_collect::<_, Vec<_>, _>())
+    };
+    match output.format {
+        Format::Ndjson => output.write(|out| {
+            context
+                .ledger
+                .executions(&options, |execution| json::line(out, execution).map_err(Interrupted))
+                .map_err(|it| it.0)
+        })?,
+        Format::Html => {
+            let options =
+                LogOptions { trends: true, limit: options.limit.or(Some(PAGE_COMMITS)), ..options.clone() };
+            let entries = entries(&options)?;
+            output.write(|out| html::log(out, &entries))?;
+        }
+        Format::Json => {
+            let commits = entries(&options)?;
+            output.write(|out| json::write(out, &Commits { commits }))?;
+        }
+        _ => {
+            let mut log = context.ledger.log(&options)?;
+            output.page(args.all, |page| {
+                while let Some(entry) = log.next() {
+                    page.log_entry(&entry.map_err(io::Error::other)?)?;
+                    if !log.is_ready() {
+                        page.flush()?;
+                    }
+                }
+                Ok(())
+            })?;
+        }
+    }
+    Ok(Exit::OK)
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Runs that were pruned are read from history.
+
+Example: testledger latest --format json
+Exit: 0, also if nothing is recorded; 2 bad input or a damaged store")]
+pub struct LatestArgs {
+    #[command(flatten)]
+    counted: Counted,
+    /// Count the runs of the local store too
+    #[arg(long)]
+    local: bool,
+}
+
+pub fn latest(args: LatestArgs, context: &Context) -> Result<Exit, Failure> {
+    let output = context.output(&[])?.paged();
+    let selection = Selection { local: args.local, ..args.counted.selection(context)? };
+    let latest = context.working("reading reports", || context.ledger.latest(&selection))?;
+    output.result(&latest, false, |page| page.latest(&latest))?;
+    Ok(Exit::OK)
+}

@@ -1,0 +1,94 @@
+//! Arguments, hints and exit codes. Results go to standard output, remarks to standard error.
+
+mod commands;
+mod context;
+mod exit;
+mod failure;
+mod hints;
+mod options;
+mod pager;
+mod protocol;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use commands::Command;
+use context::{Context, Format};
+use exit::Exit;
+use failure::Failure;
+
+/// A lockfile and a ledger for your tests: JUnit reports kept in Git, beside the code they tested
+#[derive(Parser)]
+#[command(
+    name = "testledger",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Example: testledger run -- pytest --junitxml=report.xml
+Exit: 0 pass, 1 fail, 2 bad input or a damaged store, 3 evidence is missing"
+)]
+struct Cli {
+    #[command(flatten)]
+    global: Global,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+struct Global {
+    /// Run as if started in DIR
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    dir: Vec<PathBuf>,
+    /// How to print the result: text or json; some commands have more
+    #[arg(long, global = true, hide_possible_values = true)]
+    format: Option<Format>,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: clap::ColorChoice,
+    /// Do not use a pager
+    #[arg(long, global = true)]
+    no_pager: bool,
+}
+
+pub fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let json = wants_json(&arguments);
+    let exit = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => Context::new(cli.global).and_then(|context| {
+            let exit = cli.command.run(&context);
+            // The process is about to end, which frees its memory faster.
+            std::mem::forget(context);
+            exit
+        }),
+        Err(error) if json && error.use_stderr() => Err(Failure::from(error)),
+        Err(error) => error.exit(),
+    };
+    exit.unwrap_or_else(|failure| failure.report(json)).into()
+}
+
+/// Looks before clap does, since its own errors are to be JSON too.
+fn wants_json(arguments: &[OsString]) -> bool {
+    let ours: Vec<_> = arguments.iter().take_while(|word| *word != "--").collect();
+    ours.iter().any(|word| *word == "--format=json")
+        || ours.windows(2).any(|pair| pair[0] == "--format" && pair[1] == "json")
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn every_command_has_an_example_and_its_exit_codes() {
+        fn check(command: &clap::Command) {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(help.contains("Example") && help.contains("Exit"), "{}", command.get_name());
+            command.get_subcommands().for_each(check);
+        }
+        super::Cli::command().debug_assert();
+        check(&super::Cli::command());
+    }
+}
