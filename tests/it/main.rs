@@ -1,9 +1,20 @@
 //! The integration tests, in one crate so that they are linked once.
 
 mod corpus;
+mod faults;
+mod history;
+mod inventories;
+mod judging;
+mod maintenance;
 mod masking;
+mod packs;
+mod pipelines;
+mod plans;
 mod protocol;
 mod real_runners;
+mod recording;
 mod rendering;
 mod source_id;
 mod support;
+mod team;
+mod workflows;
