@@ -83,6 +83,11 @@ pub fn analyze(machine: &Machine) -> Analysis<'_> {
 }
 
 impl<'a> Analysis<'a> {
+    /// The machine that was analysed.
+    pub fn machine(&self) -> &'a Machine {
+        self.reach.machine
+    }
+
     /// The reachable states, nearest first.
     pub fn reachable(&self) -> impl ExactSizeIterator<Item = &'a str> + Clone {
         self.reach.order.iter().map(|&state| self.reach.machine.state(state))

@@ -3,6 +3,8 @@
 //! A test is named after its transition, not its word. So its name changes when that transition does, and only
 //! then.
 
+use std::fmt;
+
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -58,7 +60,7 @@ impl<'a> Suite<'a> {
         self.reach.edges().take(self.listed).map(move |(from, edge)| {
             let mut word = self.reach.word(from);
             word.push(machine.symbol(edge.input));
-            Test { name: test_name(machine.transition(from, edge)), expected: machine.run(&word), word }
+            Test { name: machine.transition(from, edge).to_string(), expected: machine.run(&word), word }
         })
     }
 
@@ -82,18 +84,22 @@ impl<'a> Suite<'a> {
         self.limit.map_or(Ok(()), Err)?;
         let classname = visible(classname);
         let names =
-            self.reach.edges().map(|(from, edge)| test_name(self.reach.machine.transition(from, edge)));
+            self.reach.edges().map(|(from, edge)| self.reach.machine.transition(from, edge).to_string());
         Ok(PlanFile::new(false, names.map(|name| PlanLine::new(TestId::new(&classname, &name))).collect()))
     }
 }
 
-fn test_name(Transition { from, input, to, output }: Transition<'_>) -> String {
-    let (from, input, to, output) = (Name(from), Name(input), Name(to), output.as_json());
-    if output.len() <= OUTPUT_BYTES_IN_NAME {
-        return format!("{from}: {input} / {output} -> {to}");
+/// `from: input / output -> to`, which is also the name of its test.
+impl fmt::Display for Transition<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let output = self.output.as_json();
+        let start = &output[..output.floor_char_boundary(OUTPUT_BYTES_IN_NAME)];
+        write!(f, "{}: {} / {start}", Name(self.from), Name(self.input))?;
+        if start.len() < output.len() {
+            write!(f, "… #{}", Digest::of(output.as_bytes()).short())?;
+        }
+        write!(f, " -> {}", Name(self.to))
     }
-    let start = &output[..output.floor_char_boundary(OUTPUT_BYTES_IN_NAME)];
-    format!("{from}: {input} / {start}… #{} -> {to}", Digest::of(output.as_bytes()).short())
 }
 
 impl Serialize for Suite<'_> {

@@ -11,16 +11,6 @@ use crate::protocol::Name;
 use crate::protocol::text::visible;
 
 impl Check<'_> {
-    /// How many tests got a wrong answer.
-    pub fn failed(&self) -> usize {
-        self.tests.iter().filter(|test| matches!(test.fault, Some(Fault::Failure(_)))).count()
-    }
-
-    /// How many tests crashed, hung or did not speak JSON.
-    pub fn errored(&self) -> usize {
-        self.tests.iter().filter(|test| matches!(test.fault, Some(Fault::Error(_)))).count()
-    }
-
     /// The report, with one suite whose tests have this class name.
     pub fn to_junit(&self, classname: &str) -> Vec<u8> {
         let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);

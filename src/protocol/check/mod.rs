@@ -48,18 +48,20 @@ pub enum CheckError {
 }
 
 /// Why a test did not pass.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(tag = "outcome", content = "message")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
     /// The implementation answered, but not as the model does.
-    #[serde(rename = "failed")]
     Failure(String),
     /// It crashed, hung, or did not speak JSON.
-    #[serde(rename = "errored")]
     Error(String),
 }
 
 impl Fault {
+    /// `failed` or `errored`, as the ledger reads it from the report.
+    pub fn outcome(&self) -> &'static str {
+        if matches!(self, Self::Failure(_)) { "failed" } else { "errored" }
+    }
+
     /// What happened, on one line and without control characters.
     pub fn message(&self) -> &str {
         let (Self::Failure(message) | Self::Error(message)) = self;
@@ -89,20 +91,33 @@ pub struct Check<'a> {
     pub tests: Vec<CheckedTest<'a>>,
 }
 
+impl<'a> Check<'a> {
+    /// The tests that did not pass.
+    pub fn faults(&self) -> impl Iterator<Item = (&CheckedTest<'a>, &Fault)> {
+        self.tests.iter().filter_map(|test| Some((test, test.fault.as_ref()?)))
+    }
+
+    /// How many tests got a wrong answer.
+    pub fn failed(&self) -> usize {
+        self.faults().filter(|(_, fault)| matches!(fault, Fault::Failure(_))).count()
+    }
+
+    /// How many tests crashed, hung or did not speak JSON.
+    pub fn errored(&self) -> usize {
+        self.faults().count() - self.failed()
+    }
+}
+
 impl Implementation<'_> {
-    /// Runs the tests one after another, and tells `progress` of each.
-    pub fn check<'a>(
-        &mut self,
-        suite: &Suite<'a>,
-        mut progress: impl FnMut(&CheckedTest<'a>),
-    ) -> Result<Check<'a>, CheckError> {
+    /// Runs the tests one after another.
+    pub fn check<'a>(&mut self, suite: &Suite<'a>) -> Result<Check<'a>, CheckError> {
         if let Some(limit) = suite.limit() {
             return Err(CheckError::Incomplete(limit));
         }
         if suite.reachable_transitions() == 0 {
             return Err(CheckError::Empty);
         }
-        let tests = suite.tests().map(|test| self.run(test).inspect(&mut progress));
+        let tests = suite.tests().map(|test| self.run(test));
         Ok(Check { tests: tests.collect::<Result<_, _>>()? })
     }
 

@@ -23,7 +23,7 @@ fn shell(script: &str, timeout: Duration) -> Implementation<'static> {
 /// Checks a script against a model that answers `ping` with `1`.
 fn fault(script: &str, timeout: Duration) -> Option<Fault> {
     let machine = parse(&single("s", "ping", &json!(1)));
-    shell(script, timeout).check(&suite(&machine, 1), |_| {}).unwrap().tests.remove(0).fault
+    shell(script, timeout).check(&suite(&machine, 1)).unwrap().tests.remove(0).fault
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn the_children_of_a_process_end_with_it() {
 fn nothing_is_reported_for_a_part_of_a_suite() {
     let (session, stuck) = (parse(SESSION), parse("digraph { a; __start0 -> a }"));
     let refusal =
-        |mut implementation: Implementation<'_>, suite| implementation.check(&suite, |_| {}).unwrap_err();
+        |mut implementation: Implementation<'_>, suite| implementation.check(&suite).unwrap_err();
     assert!(matches!(refusal(shell("cat", PATIENT), suite(&session, 2)), CheckError::Incomplete(_)));
     assert!(matches!(refusal(shell("cat", PATIENT), suite(&stuck, 2)), CheckError::Empty));
     let stopped = Implementation { stop: &AtomicBool::new(true), ..shell("sleep 1000", PATIENT) };
