@@ -76,8 +76,7 @@ fn the_children_of_a_process_end_with_it() {
 #[test]
 fn nothing_is_reported_for_a_part_of_a_suite() {
     let (session, stuck) = (parse(SESSION), parse("digraph { a; __start0 -> a }"));
-    let refusal =
-        |mut implementation: Implementation<'_>, suite| implementation.check(&suite).unwrap_err();
+    let refusal = |mut implementation: Implementation<'_>, suite| implementation.check(&suite).unwrap_err();
     assert!(matches!(refusal(shell("cat", PATIENT), suite(&session, 2)), CheckError::Incomplete(_)));
     assert!(matches!(refusal(shell("cat", PATIENT), suite(&stuck, 2)), CheckError::Empty));
     let stopped = Implementation { stop: &AtomicBool::new(true), ..shell("sleep 1000", PATIENT) };

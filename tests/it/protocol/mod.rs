@@ -2,8 +2,12 @@
 
 #[cfg(unix)]
 mod check;
+#[cfg(feature = "cli")]
+mod commands;
 mod corpus;
 mod exhaustive;
+#[cfg(all(unix, feature = "cli"))]
+mod ledger;
 mod limits;
 mod reading;
 
