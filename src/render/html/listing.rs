@@ -12,6 +12,7 @@ const GROUPS: usize = 2000;
 
 pub(super) struct Listing<'a> {
     judgement: &'a Judgement,
+    pub title: &'static str,
     pub groups: Vec<Group<'a>>,
     pub total: usize,
     pub left_out: usize,
@@ -36,6 +37,7 @@ impl<'a> Listing<'a> {
         let groups = groups.filter_map(|sizes| Group::new(judgement, rest.split_off(..sizes.iter().sum())?));
         (total > 0).then(|| Self {
             judgement,
+            title: if total as u64 == judgement.counts.total() { "All tests" } else { "Listed tests" },
             groups: groups.collect(),
             total,
             left_out: total.saturating_sub(TESTS),

@@ -19,9 +19,9 @@ impl Outline {
             }
         };
         let mark = match (review.objections.is_empty(), review.asks_less()) {
-            (false, _) => Mark::new(Tone::Bad, "plan change refused"),
-            (true, true) => Mark::new(Tone::Lacking, "plan asks less"),
-            (true, false) => Mark::new(Tone::Plain, "plan"),
+            (false, _) => Mark::new(Tone::Bad, "plan changes, refused"),
+            (true, true) => Mark::new(Tone::Lacking, "plan changes"),
+            (true, false) => Mark::new(Tone::Plain, "plan changes"),
         };
         let objections =
             Section::new("Why it is refused", &less.shows_all, &review.objections, |objection| {

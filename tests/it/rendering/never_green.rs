@@ -1,0 +1,96 @@
+//! Whatever keeps the gate from `pass` shows in every format, also to a tool that reads it back.
+
+use serde_json::Value;
+
+use super::rendered;
+use crate::support::Sandbox;
+
+/// `show OPTIONS` must have this gate in every format.
+#[track_caller]
+fn assert_gate(repo: &Sandbox, options: &str, gate: &str) {
+    let show = |format| rendered(repo, &format!("show {options}"), format);
+    let json = |format| serde_json::from_str::<Value>(&show(format)).unwrap();
+    let green = gate == "pass";
+
+    assert!(show("html").contains(&format!("<h1>{gate}</h1>")));
+    assert!(show("markdown").lines().next().unwrap().contains(&format!(" {gate}: ")));
+    let level = if green { "notice" } else { "error" };
+    assert!(show("github").starts_with(&format!("::{level} title=testledger%3A {gate}::")));
+    assert_eq!(json("ctrf")["results"]["summary"]["failed"] == 0, green);
+    assert_eq!(json("in-toto")["predicate"]["result"] != "FAILED", green);
+    assert_eq!(json("in-toto")["predicate"]["failedTests"].as_array().unwrap().is_empty(), green);
+
+    let reader = Sandbox::new();
+    reader.run_with_input("record -", show("junit")).exits(0);
+    reader.run("verify").exits(if green { 0 } else { 1 });
+}
+
+fn passing() -> Sandbox {
+    let repo = Sandbox::new();
+    repo.change("Pass", "a b c=skip");
+    repo
+}
+
+#[test]
+fn a_pass_is_green() {
+    assert_gate(&passing(), "", "pass");
+}
+
+#[test]
+fn a_missing_or_newly_skipped_test_is_not() {
+    for tests in ["a c=skip", "a b=skip c=skip"] {
+        let repo = passing();
+        repo.change("Lose b", tests);
+        assert_gate(&repo, "", "incomplete");
+    }
+}
+
+#[test]
+fn a_stale_run_is_not_and_none_of_its_tests_has_passed() {
+    let repo = passing();
+    repo.edit();
+    assert_gate(&repo, "", "incomplete");
+
+    assert!(!rendered(&repo, "show", "html").contains("good\""));
+    assert!(!rendered(&repo, "show", "markdown").contains('✅'));
+    assert!(rendered(&repo, "show", "ctrf").contains("\"passed\":0,"));
+    assert!(rendered(&repo, "show", "in-toto").contains("\"passedTests\":[]"));
+    assert_eq!(rendered(&repo, "show", "junit").matches("type=\"stale\"").count(), 3);
+}
+
+#[test]
+fn a_recovery_is_green_unless_it_is_denied() {
+    let repo = passing();
+    repo.change("Recover", "a b=flaky c=skip");
+    assert_gate(&repo, "", "pass");
+    assert!(rendered(&repo, "show", "in-toto").contains("\"result\":\"WARNED\""));
+    assert_gate(&repo, "--deny-recovered", "fail");
+}
+
+#[test]
+fn a_problem_is_not_though_every_test_passed() {
+    for (options, gate) in [("--exit-status 139", "fail"), ("--shard 1/2", "incomplete")] {
+        let repo = passing();
+        repo.edit();
+        repo.give(&format!("record {options}"), "a b c=skip").exits(0);
+        assert_gate(&repo, "", gate);
+    }
+}
+
+#[test]
+fn no_evidence_is_not() {
+    let repo = Sandbox::new();
+    repo.run("init").exits(0);
+    assert_gate(&repo, "", "incomplete");
+    assert_gate(&passing(), "--env windows", "incomplete");
+}
+
+#[test]
+fn a_failure_that_a_filter_hides_is_not() {
+    let repo = Sandbox::new();
+    repo.record("shown hidden=fail");
+    let show = |format| rendered(&repo, "show --test shown", format);
+    assert!(show("html").contains("<h1>fail</h1>") && !show("html").contains("All tests"));
+    assert!(show("markdown").starts_with("## ❌ fail"));
+    assert!(show("github").starts_with("::error"));
+}
