@@ -36,7 +36,7 @@ impl fmt::Display for Place {
 #[non_exhaustive]
 pub enum ModelError {
     /// The bytes are not text in an encoding that can be told for certain.
-    #[error("it is neither UTF-8, nor UTF-16 with a byte-order mark")]
+    #[error("it has a NUL byte, or is neither UTF-8 nor UTF-16 with a byte-order mark")]
     Encoding,
     /// It is not JSON, or not of the expected shape.
     #[error(transparent)]
