@@ -39,7 +39,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let read = |bytes: &Vec<u8>| report::read(bytes, ReadOptions::default());
     let times = BTreeMap::from([
         ("report::read", median(|| reports.iter().map(read).collect::<Result<Vec<_>, _>>())?),
-        ("Masker::mask", median(|| Ok::<_, Box<dyn Error>>(reports.iter().filter_map(|it| masker.mask(it)).count()))?),
+        (
+            "Masker::mask",
+            median(|| Ok::<_, Box<dyn Error>>(reports.iter().filter_map(|it| masker.mask(it)).count()))?,
+        ),
         ("Ledger::verify", median(|| ledger.verify(&here, &usual))?),
         ("Ledger::show", median(|| ledger.show(&here, &all))?),
         ("Ledger::diff", median(|| ledger.diff(&here, &here, &DiffOptions::default()))?),

@@ -47,7 +47,8 @@ fn a_missing_or_newly_skipped_test_is_not() {
 
 #[test]
 fn a_stale_run_is_not_and_none_of_its_tests_has_passed() {
-    let repo = passing();
+    let repo = Sandbox::new();
+    repo.change("Pass", "a b=flaky c=skip");
     repo.edit();
     assert_gate(&repo, "", "incomplete");
 

@@ -78,7 +78,10 @@ fn chromium_shows_text_as_text_within_a_phones_width_and_runs_nothing() {
     let repo = awkward();
     for line in PAGES {
         let mut page = seen(&repo, line, "html");
-        assert!(page["text"].take().as_str().unwrap().contains(AWKWARD[0]), "{line}");
+        let text = page["text"].take();
+        assert!(text.as_str().unwrap().contains(AWKWARD[0]), "{line}");
+        // A row's second line is in view too: in a log, the commit and its date.
+        assert!(line != "log" || text.as_str().unwrap().contains(" UTC"), "{text}");
         let expected = json!({
             "requests": 1, "complaints": [], "active": 0, "script_ran": false,
             "width": 360, "backgrounds": 2, "text": null,

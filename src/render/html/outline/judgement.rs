@@ -145,7 +145,8 @@ fn test_row(judgement: &Judgement, test: &TestResult) -> Row {
     let mut row =
         Row::new(Mark::within(judgement, test.verdict), name, notes.into_iter().flatten().join("; "));
     if test.failure().is_some() || test.attempts.len() > 1 {
-        row.panels = test.attempts.iter().tail(ATTEMPTS).flat_map(attempt_panels).collect();
+        row.panels =
+            test.attempts.iter().tail(ATTEMPTS).flat_map(|it| attempt_panels(judgement, it)).collect();
         row.abridged = test.attempts.len() > ATTEMPTS || row.panels.len() > 2 * ATTEMPTS;
         row.panels.drain(..row.panels.len().saturating_sub(2 * ATTEMPTS));
     }
@@ -153,7 +154,7 @@ fn test_row(judgement: &Judgement, test: &TestResult) -> Row {
 }
 
 /// A panel for each try that the runner made by itself, and one for how the attempt ended.
-fn attempt_panels(attempt: &Attempt) -> Vec<Panel> {
+fn attempt_panels(judgement: &Judgement, attempt: &Attempt) -> Vec<Panel> {
     let place = words::attempt_place(attempt);
     let (retried, last): (Vec<_>, Vec<_>) = attempt.failures().iter().partition(|failure| failure.retried);
     let tries = retried.into_iter().map(|failure| {
@@ -165,7 +166,7 @@ fn attempt_panels(attempt: &Attempt) -> Vec<Panel> {
         outcome => outcome,
     };
     let caption = [place.clone()].into_iter().chain(attempt.seconds.map(words::duration)).join(", ");
-    tries.chain([Panel::failures(Some(Verdict::from(outcome).into()), caption, &last)]).collect()
+    tries.chain([Panel::failures(Some(Mark::within(judgement, outcome.into())), caption, &last)]).collect()
 }
 
 fn environment_row(judgement: &Judgement, result: &EnvironmentResult) -> Row {
