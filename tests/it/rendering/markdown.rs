@@ -166,11 +166,11 @@ fn thousands_of_failures_fit_and_do_not_push_out_a_removal() {
     repo.edit();
     repo.record(&many("test_", 3000, "fail"));
     repo.run("plan accept --yes").exits(0);
+    let more = Regex::new(r"… and ([\d,]+) more: `testledger .*--all`").unwrap();
     for line in ["show --base HEAD", "diff"] {
         let comment = rendered(&repo, line, "markdown");
         assert!((50_000..=65_536).contains(&comment.len()), "{}", comment.len());
         assert!(comment.contains("**removed** `t::dropped`"));
-        let more = Regex::new(r"… and ([\d,]+) more: `testledger .*--all`").unwrap();
         let more: usize = more.captures(&comment).unwrap()[1].replace(',', "").parse().unwrap();
         assert_eq!(comment.matches("- ❌ **failed** `t::test_").count() + more, 3000);
     }

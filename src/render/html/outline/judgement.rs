@@ -82,7 +82,9 @@ impl Outline {
             context.digest.map(|digest| ("pack", digest.short())),
         ];
         Self {
-            step: words::next_step(judgement),
+            // Whoever reads this has no need to be sent to `show`.
+            step: words::next_step(judgement)
+                .filter(|it| it.command != Some(words::show_command(judgement, &[]))),
             remarks: words::remarks(judgement),
             shares: Share::of(&judgement.counts, |verdict| Mark::within(judgement, verdict)),
             facts: facts.into_iter().flatten().collect(),
