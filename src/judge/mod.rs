@@ -43,7 +43,7 @@ pub(crate) use gate::{Keep, Question, Scope, judge};
 pub(crate) use indexed::{PlanSummary, judge_indexed};
 pub(crate) use plan_change::Rules;
 pub(crate) use plan_growth::{grow, loosen, tighten};
-pub(crate) use plan_request::request;
+pub(crate) use plan_request::Request;
 pub(crate) use plan_union::{adopt, unite};
 pub(crate) use repetition::repeat;
 pub(crate) use run::Run;

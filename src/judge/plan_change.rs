@@ -87,6 +87,9 @@ pub struct PlanReview {
     pub changes: Vec<PlanChange>,
     /// Removals and additions that look like the same tests under other names.
     pub renames: Vec<Rename>,
+    /// The environments that are no longer planned. `changes` has a removal for each of their tests.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dropped: Vec<Environment>,
     /// Changes to the environments, the policy and `exclude`; the looser ones first.
     pub policy: Vec<PolicyChange>,
     /// Why `plan accept` would refuse.
@@ -100,7 +103,28 @@ impl PlanReview {
     pub(crate) fn between(old: &Rules, new: &Rules) -> Self {
         let mut changes = changes(&old.plan, &new.plan);
         let renames = pair_renames(&mut changes);
-        Self { changes, renames, policy: policy_changes(old, new), ..Self::default() }
+        let dropped =
+            old.plan.files.keys().filter(|name| !new.plan.files.contains_key(name)).cloned().collect();
+        Self { changes, renames, dropped, policy: policy_changes(old, new), ..Self::default() }
+    }
+
+    /// Recording has planned the new name of a renamed test already, so a run asks only to remove the
+    /// old one. This also pairs the removals with what the plan has gained from `earlier` to `now`.
+    pub(crate) fn pair_with_growth(&mut self, earlier: &Plan, now: &Plan) {
+        let gained = changes(earlier, now).into_iter().filter(|change| {
+            change.kind == PlanChangeKind::Added && earlier.files.contains_key(&change.environment)
+        });
+        let known: BTreeSet<_> = self.changes.iter().map(|it| (&it.environment, &it.id)).collect();
+        let gained: Vec<_> = gained.filter(|it| !known.contains(&(&it.environment, &it.id))).collect();
+        let asked = self.changes.len();
+        self.changes.extend(gained);
+        self.renames = pair_renames(&mut self.changes);
+        self.changes.truncate(asked);
+    }
+
+    /// Whether a test is removed that does not seem to be renamed.
+    pub fn has_removal(&self) -> bool {
+        self.changes.iter().any(|change| change.kind == PlanChangeKind::Removed && !change.renamed)
     }
 
     /// Whether the new side asks less in any way.

@@ -9,13 +9,28 @@ use std::sync::Arc;
 use itertools::EitherOrBoth;
 
 use super::join::{find, join};
-use super::trail::standing;
+use super::trail::{Standing, standing};
 use super::{Evidence, Run, Verdict};
-use crate::model::{Config, Environment, Outcome, Plan, PlanFile, PlanLine, Skip};
+use crate::model::{Config, Environment, Observation, Outcome, Plan, PlanFile, PlanLine, Skip, TestId};
 
 pub(super) fn shares_a_test(lines: &[PlanLine], run: &Run<'_>) -> bool {
-    !lines.is_empty()
-        && run.lists().into_iter().flatten().any(|test| PlanLine::find(lines, &test.id).is_some())
+    run.lists().into_iter().any(|tests| holds_any(tests, lines))
+}
+
+fn holds_any(tests: &[Observation], lines: &[PlanLine]) -> bool {
+    !lines.is_empty() && tests.iter().any(|test| PlanLine::find(lines, &test.id).is_some())
+}
+
+/// Whether a file stands alone only because the first shards of this run had nothing in common with
+/// `default`, as a later one has. The order in which shards arrive must not decide what is owed.
+fn stood_alone_too_soon(file: &PlanFile, default: &[PlanLine], run: &Run<'_>) -> bool {
+    if file.extends_default() || run.slots.len() < 2 {
+        return false;
+    }
+    let (sharing, apart): (Vec<_>, Vec<_>) =
+        run.lists().into_iter().partition(|tests| holds_any(tests, default));
+    let from_apart = |line: &PlanLine| apart.iter().any(|tests| find(tests, &line.id).is_some());
+    !sharing.is_empty() && file.lines().iter().all(from_apart)
 }
 
 /// Adds what a run shows: new tests, more copies, and that a test skipped so far has run.
@@ -30,6 +45,10 @@ pub(crate) fn grow(plan: &mut Plan, config: &Config, environment: &Environment, 
         let extends = shares_a_test(plan.default_lines(), run);
         plan.files.insert(environment.clone(), Arc::new(PlanFile::new(extends, Vec::new())));
     }
+    let file = &plan.files[environment];
+    if !environment.is_default() && stood_alone_too_soon(file, plan.default_lines(), run) {
+        plan.files.insert(environment.clone(), Arc::new(PlanFile::new(true, file.lines().to_vec())));
+    }
     let demands = plan.demands(environment).expect("it has a file");
     let batches =
         join(&demands, &run.lists(), |(edits, lacks): &mut (Vec<PlanLine>, bool), id, line, seen| {
@@ -37,25 +56,25 @@ pub(crate) fn grow(plan: &mut Plan, config: &Config, environment: &Environment, 
                 return edits.extend(line.map(|line| PlanLine { absent: true, ..line.clone() }));
             }
             *lacks |= seen.is_empty();
-            let real = seen.iter().any(|(_, test)| !test.invented);
-            let Some(now) = standing(&run.slots, seen).filter(|_| real) else { return };
-            let ran = now.verdict != Verdict::Skipped;
-            let skip = match line {
-                Some(line) => line.skip.filter(|skip| !ran || *skip == Skip::Allowed),
-                None => (!ran).then_some(Skip::SoFar),
-            };
-            let copies = now.copies.max(line.map_or(1, |line| line.copies));
-            if line.is_none_or(|line| (line.skip, line.copies) != (skip, copies)) {
-                edits.push(PlanLine {
-                    skip,
-                    copies,
-                    ..line.cloned().unwrap_or_else(|| PlanLine::new(id.clone()))
-                });
+            if seen.iter().any(|(_, test)| !test.invented) {
+                edits.extend(standing(&run.slots, seen).and_then(|now| grown(id, line, now)));
             }
         });
     let lacks = batches.iter().any(|(_, lacks)| *lacks);
     edit(plan, environment, batches.into_iter().flat_map(|(edits, _)| edits).collect());
     lacks
+}
+
+/// A test's new line, if it now did more than `line` demands.
+fn grown(id: &TestId, line: Option<&PlanLine>, now: Standing) -> Option<PlanLine> {
+    let ran = now.verdict != Verdict::Skipped;
+    let Some(line) = line else {
+        let skip = (!ran).then_some(Skip::SoFar);
+        return Some(PlanLine { skip, copies: now.copies.max(1), ..PlanLine::new(id.clone()) });
+    };
+    let skip = line.skip.filter(|skip| !ran || *skip == Skip::Allowed);
+    let copies = now.copies.max(line.copies);
+    ((skip, copies) != (line.skip, line.copies)).then(|| PlanLine { skip, copies, ..line.clone() })
 }
 
 /// Adds the demands of `lines`. A new environment extends `default` if they have a test in common.
@@ -81,24 +100,32 @@ pub(crate) fn tighten(plan: &mut Plan, environment: &Environment, lines: &[PlanL
 
 /// Asks less: each of the sorted `edits` replaces a line, or removes it if it is `absent`.
 ///
-/// An environment that extends `default` and ran such a test on this source keeps the old line.
+/// What `default` loses, those that extend it lose too. But one that ran such a test on this source
+/// keeps its old line.
 pub(crate) fn loosen(plan: &mut Plan, environment: &Environment, edits: Vec<PlanLine>, evidence: &Evidence) {
-    let mut kept = Vec::new();
-    for other in plan.files.keys().filter(|other| environment.is_default() && plan.extends_default(other)) {
-        let runs = Run::all(evidence, other);
-        let lists: Vec<_> = runs.iter().flat_map(Run::lists).collect();
-        let demands = plan.demands(other).expect("it has a file");
-        let ran = |old: &&PlanLine| {
-            let mut seen = lists.iter().filter_map(|list| find(list, &old.id));
-            seen.any(|test| test.outcome != Outcome::Skipped)
-        };
-        let old = edits.iter().filter_map(|edit| PlanLine::find(&demands, &edit.id));
-        kept.push((other.clone(), old.filter(ran).cloned().collect::<Vec<_>>()));
-    }
+    let heirs = plan.files.keys().filter(|other| environment.is_default() && plan.extends_default(other));
+    let heirs: Vec<_> = heirs.map(|heir| (heir.clone(), heirs_edits(plan, heir, &edits, evidence))).collect();
     edit(plan, environment, edits);
-    for (other, lines) in kept {
-        edit(plan, &other, lines);
+    for (heir, edits) in heirs {
+        edit(plan, &heir, edits);
     }
+}
+
+/// What an environment that extends `default` makes of `default`'s edits, before they are applied.
+fn heirs_edits(plan: &Plan, heir: &Environment, edits: &[PlanLine], evidence: &Evidence) -> Vec<PlanLine> {
+    let runs = Run::all(evidence, heir);
+    let lists: Vec<_> = runs.iter().flat_map(Run::lists).collect();
+    let demands = plan.demands(heir).expect("it has a file");
+    let own_edit = |edit: &PlanLine| {
+        let old = PlanLine::find(&demands, &edit.id)?;
+        match lists.iter().filter_map(|list| find(list, &old.id)).map(|test| test.outcome).max() {
+            // A test that is gone takes along the line that said how it differs here.
+            None => edit.absent.then(|| edit.clone()),
+            Some(Outcome::Skipped) => None,
+            Some(_) => Some(old.clone()),
+        }
+    };
+    edits.iter().filter_map(own_edit).collect()
 }
 
 /// Replaces lines of a planned environment, and removes those that are `absent`. `edits` are sorted.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::join::find;
-use super::{Evidence, Missing, Question, Run, grow, judge, loosen};
+use super::{Evidence, Judgement, Missing, Question, Run, grow, judge, loosen};
 use crate::model::{Config, Environment, Plan, PlanLine, ProblemKind, RunId, Skip, SourceId, TestId};
 
 /// Why a run cannot be trusted to say that the plan should ask less.
@@ -50,66 +50,75 @@ impl fmt::Display for Objection {
     }
 }
 
-/// The plan that the deciding runs would meet. `reason` is kept on each newly allowed skip.
-pub(crate) fn request(
-    source: &SourceId,
-    plan: &Plan,
-    config: &Config,
-    evidence: &Evidence,
-    question: &Question,
-    reason: Option<&str>,
-) -> (Plan, Vec<Objection>) {
-    let reason = reason.map(|reason| Arc::new(reason.to_owned()));
-    let mut asked = plan.clone();
-    let mut objections = Vec::new();
-    let named =
-        |name: &&Environment| question.environments.is_empty() || question.environments.contains(name);
-    for name in evidence.environments().into_iter().filter(named).sorted_by_key(|name| !name.is_default()) {
-        let runs = Run::all(evidence, name);
-        let Some(run) = runs.iter().rfind(|run| question.run.as_ref().is_none_or(|id| run.id.stems_from(id)))
-        else {
-            continue;
-        };
-        grow(&mut asked, config, name, run);
-        let alone =
-            Question { environments: vec![name.clone()], run: Some(run.id.clone()), ..Question::default() };
-        let judgement = judge(source, &asked, config, evidence, &alone);
-        let Some(demands) = asked.demands(name).filter(|_| judgement.counts.missing > 0) else { continue };
+/// Asks the deciding runs of one source what they want of the plan.
+pub(crate) struct Request<'a> {
+    pub source: &'a SourceId,
+    pub config: &'a Config,
+    /// All of the source's, since a run that does not decide may still have run a test.
+    pub evidence: &'a Evidence,
+    /// The part of it that may decide.
+    pub counted: &'a Evidence,
+    /// The run that decides, in place of the newest.
+    pub run: Option<&'a RunId>,
+    /// Kept on each newly allowed skip.
+    pub reason: Option<Arc<String>>,
+}
 
-        let problems = judgement.problems.iter().filter(|problem| problem.kind != ProblemKind::NoPlan);
-        let mut found: Vec<_> = problems
-            .map(|it| Objection::Problem { environment: name.clone(), message: it.message.clone() })
-            .collect();
-        let mut edits = Vec::new();
-        for test in &judgement.tests {
-            if test.invented && test.verdict.is_failing() {
-                found.push(Objection::Invented { environment: name.clone(), test: test.id.clone() });
-            }
-            let (Some(missing), Some(line)) = (test.missing, PlanLine::find(&demands, &test.id)) else {
-                continue;
-            };
-            let (copies, edit) = match missing {
-                Missing::Absent => (0, PlanLine { absent: true, ..line.clone() }),
-                Missing::Skipped => {
-                    (0, PlanLine { skip: Some(Skip::Allowed), reason: reason.clone(), ..line.clone() })
-                }
-                Missing::Copies { ran, .. } => (ran, PlanLine { copies: ran, ..line.clone() }),
-            };
-            edits.push(edit);
-            if let Some(other) =
-                runs.iter().find(|other| other.id != run.id && copies_in(other, &test.id) > copies)
-            {
-                found.push(Objection::RanBefore {
-                    environment: name.clone(),
-                    test: test.id.clone(),
-                    run: other.id.clone(),
-                });
+impl Request<'_> {
+    /// Changes the plan into the one that those runs meet, and says why that must not be accepted.
+    pub fn apply(&self, plan: &mut Plan) -> Vec<Objection> {
+        let mut objections = Vec::new();
+        for name in self.counted.environments().into_iter().sorted_by_key(|name| !name.is_default()) {
+            let runs = Run::all(self.counted, name);
+            if let Some(run) = runs.iter().rfind(|run| self.run.is_none_or(|id| run.id.stems_from(id))) {
+                grow(plan, self.config, name, run);
+                objections.extend(self.ask_less(plan, name, run.id));
             }
         }
-        objections.extend(found);
-        loosen(&mut asked, name, edits, evidence);
+        objections
     }
-    (asked, objections)
+
+    fn ask_less(&self, plan: &mut Plan, name: &Environment, run: &RunId) -> Vec<Objection> {
+        let alone =
+            Question { environments: vec![name.clone()], run: Some(run.clone()), ..Question::default() };
+        let judgement = judge(self.source, plan, self.config, self.counted, &alone);
+        let Some(demands) = plan.demands(name).filter(|_| judgement.counts.missing > 0) else {
+            return Vec::new();
+        };
+        let mut objections = troubles(name, &judgement);
+        let mut others = Run::all(self.evidence, name);
+        others.retain(|other| other.id != run);
+        let mut edits = Vec::new();
+        for test in &judgement.tests {
+            let Some((missing, line)) = test.missing.zip(PlanLine::find(&demands, &test.id)) else {
+                continue;
+            };
+            let mut edit = line.clone();
+            let mut copies = 0;
+            match missing {
+                Missing::Absent => edit.absent = true,
+                Missing::Skipped => (edit.skip, edit.reason) = (Some(Skip::Allowed), self.reason.clone()),
+                Missing::Copies { ran, .. } => (edit.copies, copies) = (ran, ran),
+            }
+            edits.push(edit);
+            if let Some(other) = others.iter().find(|other| copies_in(other, &test.id) > copies) {
+                let (environment, test, run) = (name.clone(), test.id.clone(), other.id.clone());
+                objections.push(Objection::RanBefore { environment, test, run });
+            }
+        }
+        loosen(plan, name, edits, self.evidence);
+        objections
+    }
+}
+
+/// The signs that a run did not get to all of its tests.
+fn troubles(name: &Environment, judgement: &Judgement) -> Vec<Objection> {
+    let problems = judgement.problems.iter().filter(|problem| problem.kind != ProblemKind::NoPlan);
+    let invented = judgement.tests.iter().filter(|test| test.invented && test.verdict.is_failing());
+    problems
+        .map(|problem| Objection::Problem { environment: name.clone(), message: problem.message.clone() })
+        .chain(invented.map(|test| Objection::Invented { environment: name.clone(), test: test.id.clone() }))
+        .collect()
 }
 
 fn copies_in(run: &Run<'_>, id: &TestId) -> u32 {

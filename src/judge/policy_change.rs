@@ -1,5 +1,7 @@
 //! Changes to `config.json` and `exclude`, and whether they ask less.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::Rules;
@@ -69,10 +71,7 @@ pub(super) fn policy_changes(old: &Rules, new: &Rules) -> Vec<PolicyChange> {
         push(Exclude, added != line.starts_with('!'), format!("exclude {} {line}", verb(added)));
     }
     // The last matching line wins, so where one line undoes another their order matters.
-    let kept = |lines: &[&'_ str], other: &[&str]| -> Vec<String> {
-        lines.iter().filter(|line| other.contains(line)).map(|line| (*line).to_owned()).collect()
-    };
-    if is.iter().any(|line| line.starts_with('!')) && kept(&was, &is) != kept(&is, &was) {
+    if is.iter().any(|line| line.starts_with('!')) && !shared(&was, &is).eq(shared(&is, &was)) {
         push(Exclude, true, "exclude has its lines in another order, which can undo a line with `!`".into());
     }
     changes.sort_by_key(|change| (!change.looser, change.kind));
@@ -83,8 +82,15 @@ fn exclude_lines(text: &str) -> Vec<&str> {
     text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !line.starts_with('#')).collect()
 }
 
+/// The items that `other` has too, in their own order.
+fn shared<'a, T: Ord>(items: &'a [T], other: &'a [T]) -> impl Iterator<Item = &'a T> {
+    let other: BTreeSet<_> = other.iter().collect();
+    items.iter().filter(move |item| other.contains(item))
+}
+
 /// The items that only one side has, and whether that is the new one.
-fn differences<'a, T: PartialEq>(old: &'a [T], new: &'a [T]) -> impl Iterator<Item = (bool, &'a T)> {
-    let removed = old.iter().filter(|item| !new.contains(item)).map(|item| (false, item));
-    removed.chain(new.iter().filter(|item| !old.contains(item)).map(|item| (true, item)))
+fn differences<'a, T: Ord>(old: &'a [T], new: &'a [T]) -> Vec<(bool, &'a T)> {
+    let (old, new): (BTreeSet<_>, BTreeSet<_>) = (old.iter().collect(), new.iter().collect());
+    let removed = old.difference(&new).map(|item| (false, *item));
+    removed.chain(new.difference(&old).map(|item| (true, *item))).collect()
 }

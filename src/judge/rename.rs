@@ -13,6 +13,8 @@ use crate::model::{Environment, TestId};
 
 /// How many candidates on either side are looked at.
 const WINDOW: usize = 8;
+/// Into how many classes one may be split.
+const ROUNDS: usize = 8;
 /// How alike two names must be, from 0 to 1.
 const ALIKE: f32 = 0.75;
 /// The most characters of a name that are compared.
@@ -31,7 +33,7 @@ pub struct Rename {
     pub tests: u64,
 }
 
-/// Marks the paired changes, which are sorted by kind, environment and name.
+/// Marks the paired changes.
 pub(super) fn pair_renames(changes: &mut [PlanChange]) -> Vec<Rename> {
     let mut sides: BTreeMap<&Environment, [Vec<usize>; 2]> = BTreeMap::new();
     for (at, change) in changes.iter().enumerate() {
@@ -42,10 +44,18 @@ pub(super) fn pair_renames(changes: &mut [PlanChange]) -> Vec<Rename> {
         }
     }
     let mut pairing = Pairing { changes, taken: vec![false; changes.len()], renames: Vec::new() };
-    for [removed, added] in
-        sides.into_values().filter(|[removed, added]| !removed.is_empty() && !added.is_empty())
-    {
-        pairing.moved_classes(&removed, &added);
+    for mut sides in sides.into_values() {
+        sides.iter_mut().for_each(|side| side.sort_by_key(|at| pairing.id(*at)));
+        // Each round gives an old class one new class, so a class that was split takes several.
+        for _ in 0..ROUNDS {
+            let found = pairing.renames.len();
+            let [removed, added] = pairing.unpaired(&sides);
+            pairing.moved_classes(&removed, &added);
+            if pairing.renames.len() == found {
+                break;
+            }
+        }
+        let [removed, added] = pairing.unpaired(&sides);
         pairing.similar_names(&removed, &added);
     }
     let Pairing { taken, renames, .. } = pairing;
@@ -62,6 +72,10 @@ struct Pairing<'a> {
 impl<'a> Pairing<'a> {
     fn id(&self, at: usize) -> &'a TestId {
         &self.changes[at].id
+    }
+
+    fn unpaired(&self, sides: &[Vec<usize>; 2]) -> [Vec<usize>; 2] {
+        sides.each_ref().map(|side| side.iter().copied().filter(|at| !self.taken[*at]).collect())
     }
 
     /// A test that returns skipped or with fewer copies is more than a rename.
@@ -123,15 +137,13 @@ impl<'a> Pairing<'a> {
 
     /// Tests whose names, and class names, changed a little.
     fn similar_names(&mut self, removed: &[usize], added: &[usize]) {
-        let free = |list: &[usize]| list.iter().copied().filter(|at| !self.taken[*at]).collect::<Vec<_>>();
-        let (removed, added) = (free(removed), free(added));
         let mut after_last = 0;
-        for old in removed {
+        for &old in removed {
             let id = self.id(old);
             let place = added.partition_point(|new| self.id(*new) < id);
             let class_start = added.partition_point(|new| self.id(*new).classname() < id.classname());
             let candidates =
-                [after_last, place, class_start].into_iter().flat_map(|at| around_indexed(&added, at));
+                [after_last, place, class_start].into_iter().flat_map(|at| around_indexed(added, at));
             let best = candidates.filter(|(_, new)| self.may_pair(old, *new)).max_by_key(|&(at, new)| {
                 let other = self.id(new);
                 (id.same_class(other), shared_ends(id.name(), other.name()), std::cmp::Reverse(at))

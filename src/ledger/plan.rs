@@ -2,22 +2,26 @@
 
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
+use foldhash::HashSet;
 use itertools::Itertools;
 use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 
 use super::target::Located;
 use super::{Error, Ledger, Note, Result, Selection};
-use crate::git;
+use crate::git::{self, Range};
 use crate::interop::{self, TestList};
-use crate::judge::{self, Objection, PlanReview, Rules};
-use crate::model::{Digest, Environment, MAX_FILE_BYTES, Plan, PlanFile, PlanLine, TestId};
+use crate::judge::{self, Evidence, Objection, PlanReview, Request};
+use crate::model::{Digest, Environment, MAX_FILE_BYTES, Plan, PlanFile, PlanLine, SourceId, TestId};
 use crate::report::Depth;
-use crate::store::{self, Store};
+use crate::store::{self, Store, Stored};
 
 /// How many hex digits a token has.
 const TOKEN_DIGITS: usize = 16;
+/// How many commits of the same source are passed over to find the plan from before it.
+const SAME_SOURCE_COMMITS: usize = 20;
 
 /// Which change to accept.
 #[derive(Clone, Debug, Default)]
@@ -108,22 +112,43 @@ impl Ledger {
         // Every environment is read, since one that ran a test keeps it when `default` drops it.
         let (old, evidence) = self.load(located, &located.stored, Depth::Brief)?;
         let question = self.question(located, selection);
-        let (plan, mut objections) =
-            judge::request(&located.source, &old.plan, &old.config, &evidence, &question, reason);
-        let judgement = judge::judge(&located.source, &old.plan, &old.config, &evidence, &question);
+        let counted = counted(&evidence, &selection.pick(&located.stored));
+        let request = Request {
+            source: &located.source,
+            config: &old.config,
+            evidence: &evidence,
+            counted: &counted,
+            run: question.run.as_ref(),
+            reason: reason.map(|reason| Arc::new(reason.into())),
+        };
+        let mut new = old.clone();
+        let mut objections = request.apply(&mut new.plan);
+        let judgement = judge::judge(&located.source, &old.plan, &old.config, &counted, &question);
         if !judgement.has_evidence() {
             let environment = selection.environments.first().cloned().unwrap_or_default();
             objections.push(Objection::NoRun { environment });
         }
-        let new = Rules { plan, ..old.clone() };
-        let token = Some(token(&old.plan, &new.plan));
-        let review = PlanReview {
-            token,
+        let mut review = PlanReview {
+            token: Some(token(&old.plan, &new.plan)),
             objections,
             failing: judgement.counts.failing(),
             ..PlanReview::between(&old, &new)
         };
+        if review.has_removal()
+            && let Some(earlier) = self.plan_before(&located.source)
+        {
+            review.pair_with_growth(&earlier, &old.plan);
+        }
         Ok((review, old.plan, new.plan))
+    }
+
+    /// The plan of the last commit before the change that made this source. It only helps to spot
+    /// renames, so one that cannot be read is no error.
+    fn plan_before(&self, source: &SourceId) -> Option<Plan> {
+        let repo = self.repository().ok()?;
+        let line = Range { first_parent: true, ..repo.range(&[]).ok()? };
+        let commits = repo.walk(&line).ok()?.map_while(|commit| self.locate_commit(commit.ok()?).ok());
+        commits.take(SAME_SOURCE_COMMITS).find(|it| it.source != *source)?.store.plan(&self.cache).ok()
     }
 
     /// Adds the tests of a runner's list, of plan lines or of a schema-1 plan. `-` is standard input.
@@ -182,6 +207,16 @@ impl Ledger {
         };
         read().map_err(|source| Error::Read { path: path.into(), source })
     }
+}
+
+/// The part of the evidence that was read from `picked`.
+fn counted(evidence: &Evidence, picked: &[&Stored]) -> Evidence {
+    let runs: HashSet<_> = picked.iter().map(|it| (it.environment(), it.run())).collect();
+    let ids: HashSet<_> = picked.iter().filter_map(|it| Some(&it.stamp()?.id)).collect();
+    let mut counted = evidence.clone();
+    counted.recordings.retain(|recording| ids.contains(&recording.stamp.id));
+    counted.owed.retain(|owed| runs.contains(&(&owed.environment, &owed.run)));
+    counted
 }
 
 /// Covers what both plans demand. A reason is given at acceptance, so it is no part of it.

@@ -26,9 +26,8 @@ impl Workspace<'_> {
         let own_lines = |plan: &Plan| plan.files.get(name).map_or(0, |file| file.lines().len());
         let before = own_lines(plan);
         let lacks = Run::all(evidence, name).iter().any(|run| judge::grow(plan, &settings.config, name, run));
-        let mut notes = Vec::from_iter(
-            (own_lines(plan) > before).then(|| Note::Planned((own_lines(plan) - before) as u64)),
-        );
+        let gained = own_lines(plan).saturating_sub(before) as u64;
+        let mut notes = Vec::from_iter((gained > 0).then_some(Note::Planned(gained)));
         if !lacks || Run::all(evidence, name).iter().any(|run| !run.missing_shards().is_empty()) {
             return Ok(notes);
         }
@@ -43,7 +42,7 @@ impl Workspace<'_> {
         let gone: Vec<&TestId> = missing.iter().map(|test| &test.id).collect();
         if otherwise_complete
             && !gone.is_empty()
-            && self.never_shared(name, &gone)?
+            && self.never_shared(plan, name, &gone)?
             && self.passed_elsewhere(source, name, &gone, existing)?
         {
             let edits =
@@ -56,23 +55,31 @@ impl Workspace<'_> {
         Ok(notes)
     }
 
-    /// Whether `HEAD` has a plan, and neither it, Git's index nor a merge in progress names any of the tests.
-    fn never_shared(&self, name: &Environment, tests: &[&TestId]) -> Result<bool> {
+    /// Whether `HEAD` has a plan, and neither it, Git's index nor a merge in progress names any of the
+    /// tests: in this environment's file, or in that of one that would lose them with it.
+    fn never_shared(&self, plan: &Plan, name: &Environment, tests: &[&TestId]) -> Result<bool> {
         let Some(head) = self.repo.head()? else { return Ok(false) };
+        let loses =
+            |other: &&Environment| *other == name || (name.is_default() && plan.extends_default(other));
+        let losers: Vec<_> = plan.files.keys().filter(loses).collect();
         let names_any = |file: &PlanFile| tests.iter().any(|id| PlanLine::find(file.lines(), id).is_some());
         for commit in [head].into_iter().chain(self.repo.other_heads()?) {
-            let Ok(plan) = self.ledger.plan_at(commit) else { return Ok(false) };
-            if (commit == head && plan.files.is_empty())
-                || plan.files.get(name).is_some_and(|file| names_any(file))
+            let Ok(shared) = self.ledger.plan_at(commit) else { return Ok(false) };
+            let mut files = losers.iter().filter_map(|name| shared.files.get(name));
+            if (commit == head && shared.files.is_empty()) || files.any(|file| names_any(file)) {
+                return Ok(false);
+            }
+        }
+        let index = self.repo.index()?;
+        for staged in
+            losers.iter().filter_map(|name| index.blob_id(&layout::in_repository(&layout::plan_file(name))))
+        {
+            if !PlanFile::parse(&self.repo.blob(staged, MAX_FILE_BYTES)?).is_ok_and(|file| !names_any(&file))
             {
                 return Ok(false);
             }
         }
-        let Some(staged) = self.repo.index()?.blob_id(&layout::in_repository(&layout::plan_file(name)))
-        else {
-            return Ok(true);
-        };
-        Ok(PlanFile::parse(&self.repo.blob(staged, MAX_FILE_BYTES)?).is_ok_and(|file| !names_any(&file)))
+        Ok(true)
     }
 
     /// Whether each test passed when it last ran, on other source than this.

@@ -32,6 +32,7 @@ Example: testledger plan review main --format markdown
 Exit: 0 whatever changed, 2 bad input")]
     Review {
         /// Compare with where this branch left BASE
+        #[arg(conflicts_with_all = ["environments", "origin", "run"])]
         base: Option<String>,
         #[command(flatten)]
         deciding: Deciding,
@@ -59,6 +60,9 @@ Exit: 0 applied; 2 refused, or not confirmed by a terminal, a token or --yes")]
         reason: Option<String>,
         #[command(flatten)]
         deciding: Deciding,
+        /// List every addition and rename
+        #[arg(long)]
+        all: bool,
     },
     /// Add the tests of a runner's list, so that even a first run can be incomplete
     #[command(after_help = "\
@@ -105,8 +109,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
                 })?,
             }
         }
-        Command::Accept { token, yes, reason, deciding } => {
-            accept(AcceptOptions { selection: deciding.selection(context)?, token, reason }, yes, context)?;
+        Command::Accept { token, yes, reason, deciding, all } => {
+            let options = AcceptOptions { selection: deciding.selection(context)?, token, reason };
+            accept(options, yes, all, context)?;
         }
         Command::Import { file, environment } => {
             let output = context.output(&[])?;
@@ -131,12 +136,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
 fn accept_step(token: &str, selection: &Selection) -> Step {
     let environments = selection.environments.iter().flat_map(|name| ["--env", name.as_str()]);
     let run = selection.run.iter().flat_map(|run| ["--run", run.as_str()]);
-    let command =
-        words::quoted(["testledger", "plan", "accept", token].into_iter().chain(environments).chain(run));
+    let origin = selection.ci_only.then_some("--origin=ci");
+    let options = environments.chain(run).chain(origin);
+    let command = words::quoted(["testledger", "plan", "accept", token].into_iter().chain(options));
     Step { advice: "apply exactly this".into(), command: Some(command) }
 }
 
-fn accept(mut options: AcceptOptions, yes: bool, context: &Context) -> Result<(), Failure> {
+fn accept(mut options: AcceptOptions, yes: bool, all: bool, context: &Context) -> Result<(), Failure> {
     let output = context.output(&[])?;
     let asks = options.token.is_none() && !yes;
     if asks {
@@ -146,13 +152,13 @@ fn accept(mut options: AcceptOptions, yes: bool, context: &Context) -> Result<()
         }
         let review = context.ledger.review_request(&options.selection)?;
         if !review.is_empty() && review.objections.is_empty() {
-            output.page(false, |page| page.plan_review(&review))?;
+            output.page(all, |page| page.plan_review(&review))?;
             confirm()?;
         }
         options.token = review.token;
     }
     let review = context.ledger.accept(&options)?;
-    output.result(&review, false, |page| {
+    output.result(&review, all, |page| {
         if !asks || review.is_empty() {
             page.plan_review(&review)?;
         }

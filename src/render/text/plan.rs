@@ -17,8 +17,11 @@ impl Page<'_> {
                 None => self.say("the newest run asks for no change to the plan"),
             };
         }
+        // One line speaks for all the tests of a dropped environment.
+        let listed =
+            |it: &&PlanChange| !it.renamed && (self.all || !review.dropped.contains(&it.environment));
         let (less, more): (Vec<_>, Vec<_>) =
-            review.changes.iter().filter(|it| !it.renamed).partition(|it| it.kind.asks_less());
+            review.changes.iter().filter(listed).partition(|it| it.kind.asks_less());
         let (looser, stricter): (Vec<_>, Vec<_>) = review.policy.iter().partition(|it| it.looser);
         let parts = [
             (less.len() + looser.len(), "asking less"),
@@ -47,9 +50,7 @@ impl Page<'_> {
         self.list(more, "--all", Self::plan_line)?;
         stricter.into_iter().try_for_each(|change| self.policy_line(change))?;
 
-        if review.failing > 0
-            && review.changes.iter().any(|it| it.kind == PlanChangeKind::Removed && !it.renamed)
-        {
+        if review.failing > 0 && review.has_removal() {
             self.line(&[
                 (BOLD, &"note: "),
                 (PLAIN, &"this run has failures; check that the runner did not stop at the first"),

@@ -1,0 +1,160 @@
+//! `plan review`: what asks less stands out.
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::{planned, record_in, review};
+use crate::support::{Sandbox, column};
+
+/// Edits the source and records passing tests, named `class::name`.
+fn record_named(repo: &Sandbox, tests: impl IntoIterator<Item = impl AsRef<str>>) {
+    let case = |test: &str| {
+        let (class, name) = test.split_once("::").unwrap();
+        format!(r#"<testcase classname="{class}" name="{name}"/>"#)
+    };
+    let cases = tests.into_iter().map(|test| case(test.as_ref())).join("\n");
+    repo.edit();
+    repo.run_with_input("record -", format!("<testsuite>{cases}</testsuite>")).exits(0);
+}
+
+/// The review as text, without the step that names its token.
+fn text(repo: &Sandbox, args: &str) -> String {
+    let printed = repo.run(&format!("plan review {args}")).exits(0).stdout;
+    printed.split("\nnext:").next().unwrap().into()
+}
+
+#[test]
+fn a_branch_is_reviewed_since_it_left_its_base_with_what_asks_less_first() {
+    let repo = planned("a gone skips twice later=skip | twice");
+    record_in(&repo, "browser", "x y z");
+    repo.configure("deny_recovered", json!(true));
+    repo.commit("Plan a browser");
+    repo.git(&["branch", "topic"]);
+    repo.change("Go on", "a gone skips twice later=skip only_on_main | twice");
+    repo.git(&["switch", "-q", "topic"]);
+
+    repo.configure("deny_recovered", json!(false));
+    repo.write(".testledger/exclude", repo.read(".testledger/exclude") + "src/\n");
+    repo.git(&["rm", "-q", ".testledger/plan/browser.jsonl"]);
+    repo.change("Change everything", "a skips=skip twice later brand_new");
+    repo.run("plan accept --yes --reason 'no GPU'").exits(0);
+    insta::assert_snapshot!(repo.run("plan review main"), @"
+    exit: 0
+    plan changes: 6 asking less, 2 asking more
+    - t::gone  (removed)
+    ~ t::skips  (may now skip: no GPU)
+    ~ t::twice  (must run in 1 suite, was 2)
+    ! environment browser is no longer planned  (looser)
+    ! deny_recovered is now false  (looser)
+    ! exclude now has src/  (looser)
+    + t::brand_new  (added)
+    ~ t::later  (may no longer skip)
+    ");
+    repo.run("plan review main --all").says("- [browser] t::x");
+    assert!(review(&repo, "main").starts_with("browser:x=removed"));
+    repo.run("plan review main --format markdown").exits(0).says("gone").says("no GPU");
+    assert!(repo.run("plan review main --color always").stdout.contains("\u{1b}[31m- t::gone"));
+}
+
+#[test]
+fn a_review_writes_nothing_and_prints_the_command_that_accepts_it() {
+    let repo = planned("a b");
+    record_in(&repo, "'Python 3'", "a");
+    let before = repo.files(".testledger");
+    let printed = repo.run("plan review --env 'Python 3'").exits(0).stdout;
+    assert_eq!(repo.files(".testledger"), before);
+    repo.run(printed.split_once("this: testledger ").unwrap().1).exits(0);
+    repo.run("verify").exits(0);
+}
+
+#[test]
+fn a_first_plan_asks_only_more() {
+    let repo = planned("a");
+    insta::assert_snapshot!(text(&repo, "HEAD~"), @"
+    plan changes: 2 asking more
+    + t::a  (added)
+    ~ environment default is now planned  (stricter)
+    ");
+    assert_eq!(text(&repo, "HEAD"), "the plan is as it was at HEAD\n");
+}
+
+#[test]
+fn a_base_is_a_revision_and_no_option_narrows_its_review() {
+    let repo = planned("a");
+    assert_eq!(repo.json("plan review nowhere", 2)["error"]["kind"], "unknown_revision");
+    repo.run("plan review HEAD --env linux").exits(2).says("cannot be used with");
+    assert_eq!(review(&repo.with([("TESTLEDGER_ENV", "linux")]), "HEAD~"), "a=added");
+}
+
+#[test]
+fn a_renamed_class_is_one_line_and_a_real_removal_stands_out() {
+    let repo = Sandbox::new();
+    let cart = ["adds", "empties", "sums", "taxes"];
+    let others = ["Login::test_rejects_expired_token", "Login::test_locks_out"];
+    record_named(&repo, cart.map(|name| format!("Cart::{name}")).into_iter().chain(others.map(Into::into)));
+    let base = repo.commit("Add tests");
+    record_named(
+        &repo,
+        [
+            "Basket::adds",
+            "Basket::empties",
+            "Basket::sums",
+            "Login::test_rejects_an_expired_token",
+            "Login::test_remembers_me",
+        ],
+    );
+    let asked = text(&repo, "");
+    insta::assert_snapshot!(asked, @"
+    plan changes: 2 asking less, 2 renamed
+    - Cart::taxes  (removed)
+    - Login::test_locks_out  (removed)
+    > Cart -> Basket  (renamed, 3 tests)
+    > Login::test_rejects_expired_token -> Login::test_rejects_an_expired_token  (renamed)
+    ");
+    assert_eq!(column(&repo.json("plan review", 0)["changes"], "kind"), ["removed"; 6].join(" "));
+    repo.commit("Rename");
+    assert_eq!(text(&repo, ""), asked);
+
+    repo.run("plan accept --yes").exits(0);
+    let since = text(&repo, &base);
+    assert!(since.lines().skip(1).eq(asked.lines().skip(1).chain(["+ Login::test_remembers_me  (added)"])));
+}
+
+#[test]
+fn a_split_class_is_a_line_for_each_part() {
+    let repo = Sandbox::new();
+    record_named(&repo, ["Shop::adds", "Shop::sums", "Shop::pays", "Shop::refunds"]);
+    repo.commit("Add tests");
+    record_named(&repo, ["Cart::adds", "Cart::sums", "Till::pays", "Till::refunds"]);
+    insta::assert_snapshot!(text(&repo, ""), @"
+    plan changes: 2 renamed
+    > Shop -> Till  (renamed, 2 tests)
+    > Shop -> Cart  (renamed, 2 tests)
+    ");
+}
+
+#[test]
+fn a_test_that_returns_skipped_is_no_mere_rename() {
+    let repo = planned("a applies_discount");
+    repo.change("Rename and skip", "a applies_discounts=skip");
+    repo.run("plan review").says("- t::applies_discount  (removed)");
+}
+
+#[test]
+fn ten_thousand_renames_hide_no_removal() {
+    type Naming = fn(&str, usize) -> String;
+    let namings: [Naming; 3] = [
+        |word, n| format!("{word}.Suite::case_{n}"),
+        |word, n| format!("{word}.Suite{}::case_{}", n / 10, n % 10),
+        |word, n| format!("Suite::{word}_computes_the_total[{n}]"),
+    ];
+    for naming in namings {
+        let repo = Sandbox::new();
+        record_named(&repo, (0..10_000).map(|n| naming("old", n)).chain(["Other::lost".into()]));
+        repo.commit("Add tests");
+        record_named(&repo, (0..10_000).map(|n| naming("new", n)));
+        let asked = text(&repo, "");
+        assert!(asked.starts_with("plan changes: 1 asking less, "), "{}", &asked[..200]);
+        assert!(asked.contains("- Other::lost") && asked.lines().count() < 25, "{asked}");
+    }
+}
