@@ -1,15 +1,16 @@
 //! What `log` and `latest` say.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::plan_change::changes;
-use super::{Attempt, ChangeKind, Counts, Judgement, PlanChangeKind, TestResult, Verdict};
+use super::{Attempt, ChangeKind, Counts, Judgement, Missing, PlanChangeKind, TestResult, Verdict};
 use crate::model::{
-    CommitId, Digest, Environment, Gate, Origin, Outcome, OutcomeCounts, Plan, PlanLine, RunId, Shard,
-    SourceId, TestId, is_default,
+    CommitId, Digest, Environment, Failure, Gate, Origin, Outcome, OutcomeCounts, Plan, PlanLine, RunId,
+    Shard, SourceId, TestId, is_default,
 };
 
 /// One commit of a log.
@@ -43,15 +44,70 @@ pub struct LogEntry {
     pub error: Option<String>,
 }
 
+/// A commit whose evidence is damaged, and was passed over.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Unreadable {
+    /// Which commit.
+    pub commit: CommitId,
+    /// What is wrong with it.
+    pub error: String,
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "passed over commit {}: {}", self.commit.short(), self.error)
+    }
+}
+
 /// A test in one commit of a log.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct FollowedTest {
-    /// As in a judgement.
-    #[serde(flatten)]
+    /// As in a judgement. An attempt without a [report](Attempt::report) comes from an index, and
+    /// tells only its outcome, run, number and first line.
     pub result: TestResult,
-    /// It fails here, and did not in the nearest ancestor with evidence.
-    #[serde(skip_serializing_if = "is_default")]
+    /// It fails here, and did not when it last ran before.
     pub began_failing: bool,
+}
+
+/// Only what an index can tell is written, so that the form is the same whichever was read.
+impl Serialize for FollowedTest {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Fields<'a> {
+            environment: &'a Environment,
+            #[serde(flatten)]
+            id: &'a TestId,
+            verdict: Verdict,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            missing: Option<Missing>,
+            attempts: Vec<AttemptFields<'a>>,
+            #[serde(skip_serializing_if = "is_default")]
+            began_failing: bool,
+        }
+        #[derive(Serialize)]
+        struct AttemptFields<'a> {
+            outcome: Outcome,
+            run: &'a RunId,
+            attempt: u32,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            message: Option<&'a str>,
+        }
+        let attempts = self.result.attempts.iter().map(|attempt| AttemptFields {
+            outcome: attempt.outcome,
+            run: &attempt.recording.binding.run,
+            attempt: attempt.recording.binding.attempt,
+            message: attempt.failures().first().map(Failure::headline),
+        });
+        let fields = Fields {
+            environment: &self.result.environment,
+            id: &self.result.id,
+            verdict: self.result.verdict,
+            missing: self.result.missing,
+            attempts: attempts.collect(),
+            began_failing: self.began_failing,
+        };
+        fields.serialize(serializer)
+    }
 }
 
 /// How many tests a commit changed.
@@ -74,30 +130,43 @@ impl CommitChanges {
         (new, new_plan): (&Judgement, &Plan),
     ) -> Self {
         let mut counted = Self::default();
-        for change in changes(old_plan, new_plan) {
+        // What enters or leaves `default` reaches the environments that extend it.
+        let judged = |name: &Environment| {
+            let mut results = old.environments.iter().chain(&new.environments);
+            results.any(|it| {
+                it.environment == *name || (name.is_default() && inherits(new_plan, &it.environment))
+            })
+        };
+        for change in changes(old_plan, new_plan).iter().filter(|change| judged(&change.environment)) {
             counted.added += u64::from(change.kind == PlanChangeKind::Added);
             counted.removed += u64::from(change.kind == PlanChangeKind::Removed);
         }
-        // A planned test that a judgement does not list has passed.
-        let passed = |plan: &Plan, test: &TestResult| {
-            let own = PlanLine::find(plan.files.get(&test.environment)?.lines(), &test.id);
-            let inherited = || {
-                PlanLine::find(plan.default_lines(), &test.id)
-                    .filter(|_| plan.extends_default(&test.environment))
-            };
-            own.or_else(inherited).filter(|line| !line.absent).map(|_| Verdict::Passed)
-        };
         for pair in itertools::merge_join_by(&old.tests, &new.tests, |a, b| a.key().cmp(&b.key())) {
-            let test = pair.clone().reduce(|_, new| new);
+            let test = pair.reduce(|_, new| new);
             let (was, is) = pair.left_and_right();
-            let before = was.map(|it| it.verdict).or_else(|| passed(old_plan, test));
-            let after = is.map(|it| it.verdict).or_else(|| passed(new_plan, test));
+            let before = was.map(|it| it.verdict).or_else(|| unlisted(old, old_plan, test));
+            let after = is.map(|it| it.verdict).or_else(|| unlisted(new, new_plan, test));
             let kind = ChangeKind::of(before, after);
             counted.regressed += u64::from(kind == Some(ChangeKind::Regressed));
             counted.improved += u64::from(kind == Some(ChangeKind::Improved));
         }
         counted
     }
+}
+
+/// Whether an environment is held to `default`: by its file or, under `--locked`, without one.
+fn inherits(plan: &Plan, name: &Environment) -> bool {
+    plan.files.get(name).is_none_or(|file| file.extends_default())
+}
+
+/// The verdict of a test that a judgement does not list: it has passed, if it was owed at all.
+fn unlisted(judgement: &Judgement, plan: &Plan, test: &TestResult) -> Option<Verdict> {
+    let name = &test.environment;
+    judgement.environments.iter().find(|it| it.environment == *name)?;
+    let own = plan.files.get(name).and_then(|file| PlanLine::find(file.lines(), &test.id));
+    let line =
+        own.or_else(|| PlanLine::find(plan.default_lines(), &test.id).filter(|_| inherits(plan, name)))?;
+    (!line.absent).then_some(Verdict::Passed)
 }
 
 /// One test in one recording, with all that is known of it.

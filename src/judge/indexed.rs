@@ -21,15 +21,18 @@ pub(crate) struct PlanSummary {
     demands: BTreeMap<Environment, (TestSetDigest, u64)>,
     /// Always judged: the tests to list, and those in which an environment differs from `default`.
     notable: BTreeSet<TestId>,
+    /// Some test must run in several suites.
+    has_copies: bool,
 }
 
 impl PlanSummary {
     pub fn new(plan: &Plan, keep: &Keep) -> Self {
-        let mut summary = Self { demands: BTreeMap::new(), notable: BTreeSet::new() };
+        let mut summary = Self { demands: BTreeMap::new(), notable: BTreeSet::new(), has_copies: false };
         for (name, file) in &plan.files {
             let demands = file.resolve(plan.default_lines());
             let tests = demands.par_iter().with_min_len(1 << 12).map(|line| (&line.id, line.copies));
             summary.demands.insert(name.clone(), (TestSetDigest::of(tests), demands.len() as u64));
+            summary.has_copies |= file.lines().iter().any(|line| line.copies > 1);
             let notable = file.lines().iter().filter(|line| match keep {
                 _ if file.extends_default() => true,
                 Keep::NotPassed => false,
@@ -76,16 +79,15 @@ pub(crate) fn judge_indexed(
     let digests: BTreeMap<_, _> =
         indexes.iter().map(|(stamp, index)| (&stamp.id, index.tests_digest)).collect();
 
+    let reuses = indexes.iter().any(|(stamp, _)| stamp.binding.reused.is_some())
+        && indexes.iter().flat_map(|(_, index)| &index.tests).any(|test| test.outcome > Outcome::Passed);
+
     let mut evidence = Evidence::default();
     for name in listed.environments() {
         let demands = reduced.demands(name)?;
         for run in Run::all(&listed, name) {
             let digest: TestSetDigest = run.slots.iter().map(|slot| digests[&slot.recording.stamp.id]).sum();
-            let split_copies = run.slots.len() > 1 && demands.iter().any(|line| line.copies > 1);
-            if digest != summary.demands[name].0
-                || split_copies
-                || run.slots.iter().any(|slot| slot.step != (0, 1))
-            {
+            if digest != summary.demands[name].0 || !is_plain(&run, &demands, summary.has_copies, reuses) {
                 return None;
             }
             evidence.recordings.extend(complete(&run, &demands));
@@ -100,6 +102,18 @@ pub(crate) fn judge_indexed(
         judgement.counts.passed += unlisted;
     }
     (judgement.gate != Gate::Incomplete).then_some(judgement)
+}
+
+/// Whether it makes no difference which of a run's recordings holds a test that passed.
+///
+/// `lines` are those that are judged. `reuses` says that the source has a failure and reused reports,
+/// which count in one of their runs only.
+fn is_plain(run: &Run<'_>, lines: &[PlanLine], has_copies: bool, reuses: bool) -> bool {
+    let retried = run.slots.iter().any(|slot| slot.step != (0, 1));
+    // Two recordings of a shard that both hold a test add up to the digest of two copies.
+    let may_overlap = has_copies && run.shards().any(|shard| shard.len() > 1);
+    let split = run.slots.len() > 1 && (reuses || lines.iter().any(|line| line.copies > 1));
+    !(retried || may_overlap || split)
 }
 
 /// The run's recordings with their planned copies, and a pass for each line that none of them lists.

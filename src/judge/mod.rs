@@ -26,7 +26,7 @@ mod unstable;
 pub use admission::Conflict;
 pub use compare::{Change, ChangeKind, Comparison, Side, Slower};
 pub use evidence::Stamp;
-pub use history::{CommitChanges, Execution, FollowedTest, Latest, LogEntry};
+pub use history::{CommitChanges, Execution, FollowedTest, Latest, LogEntry, Unreadable};
 pub use plan_change::{Demand, PlanChange, PlanChangeKind, PlanReview};
 pub use plan_request::Objection;
 pub use policy_change::{PolicyChange, PolicyChangeKind};

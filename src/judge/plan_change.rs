@@ -157,7 +157,7 @@ pub(super) fn changes(old: &Plan, new: &Plan) -> Vec<PlanChange> {
             if matches!(pair, EitherOrBoth::Both(was, is) if was.demands_as(is)) {
                 continue;
             }
-            let id = &pair.clone().reduce(|was, _| was).id;
+            let id = &pair.reduce(|was, _| was).id;
             let (was, is) = pair.left_and_right();
             if inherits
                 && (was, is)

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::join::join;
+use super::join::{Seen, join};
 use super::run::Slot;
-use super::{Evidence, Question, Rules, Run, judge};
+use super::{Evidence, Judgement, Question, Rules, Run, judge};
 use crate::model::{CommitId, Environment, Gate, Outcome, Problem, ProblemKind, SourceId, TestId};
 
 /// What a test's executions have in common, the most pressing first.
@@ -93,36 +93,15 @@ pub(crate) fn repeat(
         tests: Vec::new(),
         problems: Vec::new(),
     };
-    let alone = |evidence: &Evidence, environments: Vec<Environment>| {
-        judge(source, &rules.plan, &rules.config, evidence, &Question { environments, ..Question::default() })
-    };
-    let overall = alone(evidence, environments.to_vec());
+    let question = Question { environments: environments.to_vec(), ..Question::default() };
+    let overall = judge(source, &rules.plan, &rules.config, evidence, &question);
     let unrun =
         |problem: &&Problem| matches!(problem.kind, ProblemKind::NoRun) || problem.environment.is_none();
     repetition.problems.extend(overall.problems.iter().filter(unrun).cloned());
 
     for name in overall.environments.iter().filter(|it| !it.through_others).map(|it| &it.environment) {
         let mut runs = Run::all(evidence, name);
-        for run in &runs {
-            let own = Evidence {
-                recordings: run.slots.iter().map(|slot| slot.recording.clone()).collect(),
-                owed: evidence.owed.iter().filter(|owed| owed.run == *run.id).cloned().collect(),
-            };
-            let judgement = alone(&own, vec![name.clone()]);
-            let lacking = judgement
-                .problems
-                .into_iter()
-                .filter(|it| it.kind.gate() == Gate::Incomplete && it.environment.is_some());
-            let missing = (judgement.counts.missing > 0).then(|| Problem {
-                environment: Some(name.clone()),
-                ..Problem::new(
-                    ProblemKind::Owed,
-                    format!("planned tests are missing: {}", judgement.counts.missing),
-                )
-            });
-            let named = |it: Problem| Problem { message: format!("run {}: {}", run.id, it.message), ..it };
-            repetition.problems.extend(lacking.chain(missing).map(named));
-        }
+        repetition.problems.extend(runs.iter().flat_map(|run| lacks(source, rules, name, run, evidence)));
         let mut known = BTreeSet::new();
         runs.iter_mut()
             .for_each(|run| run.slots.retain(|slot| known.insert(slot.recording.stamp.original())));
@@ -138,6 +117,32 @@ pub(crate) fn repeat(
     repetition
 }
 
+/// What makes a run incomplete, judged as if it were the only one.
+fn lacks(
+    source: &SourceId,
+    rules: &Rules,
+    name: &Environment,
+    run: &Run<'_>,
+    evidence: &Evidence,
+) -> Vec<Problem> {
+    let own = Evidence {
+        recordings: run.slots.iter().map(|slot| slot.recording.clone()).collect(),
+        owed: evidence.owed.iter().filter(|owed| owed.run == *run.id).cloned().collect(),
+    };
+    let question = Question { environments: vec![name.clone()], ..Question::default() };
+    let Judgement { mut problems, counts, .. } = judge(source, &rules.plan, &rules.config, &own, &question);
+    problems.retain(|problem| problem.kind.gate() == Gate::Incomplete && problem.environment.is_some());
+    if counts.missing > 0 {
+        let message = format!("planned tests are missing: {}", counts.missing);
+        problems
+            .push(Problem { environment: Some(name.clone()), ..Problem::new(ProblemKind::Owed, message) });
+    }
+    for problem in &mut problems {
+        problem.message = format!("run {}: {}", run.id, problem.message);
+    }
+    problems
+}
+
 fn observe(name: &Environment, rules: &Rules, runs: &[Run<'_>]) -> Vec<RepeatedTest> {
     let slots: Vec<&Slot<'_>> = runs.iter().flat_map(|run| &run.slots).collect();
     let lists: Vec<_> = runs.iter().flat_map(Run::lists).collect();
@@ -145,8 +150,9 @@ fn observe(name: &Environment, rules: &Rules, runs: &[Run<'_>]) -> Vec<RepeatedT
     let batches = join(&demands, &lists, |tests: &mut Vec<RepeatedTest>, id, _, seen| {
         let (mut attempts, mut by_run) = (Tally::default(), Tally::default());
         for run in seen.chunk_by(|a, b| slots[a.0].binding().run == slots[b.0].binding().run) {
-            by_run.add(run.iter().map(|(_, test)| test.outcome));
-            run.iter().for_each(|(_, test)| attempts.add(std::iter::once(test.outcome)));
+            let outcomes = telling_shard(&slots, run).iter().map(|(_, test)| test.outcome);
+            by_run.add(outcomes.clone());
+            outcomes.for_each(|outcome| attempts.add(std::iter::once(outcome)));
         }
         let kind = match (attempts.failed > 0, attempts.passed > 0) {
             (true, true) => RepetitionKind::MixedOutcomes,
@@ -158,6 +164,19 @@ fn observe(name: &Environment, rules: &Rules, runs: &[Run<'_>]) -> Vec<RepeatedT
         tests.push(RepeatedTest { environment: name.clone(), id: id.clone(), kind, attempts, runs: by_run });
     });
     batches.into_iter().flatten().collect()
+}
+
+/// A test's attempts in one run. Copies in several shards are no repetitions of each other: one that
+/// always fails beside one that always passes is no mixture. So one shard speaks for them all, the
+/// one that both failed and passed or else the worst.
+fn telling_shard<'s, 'a>(slots: &[&Slot<'_>], seen: &'s [Seen<'a>]) -> &'s [Seen<'a>] {
+    let shards = seen.chunk_by(|a, b| slots[a.0].shard() == slots[b.0].shard());
+    let rank = |shard: &&[Seen<'_>]| {
+        let mut tally = Tally::default();
+        tally.add(shard.iter().map(|(_, test)| test.outcome));
+        (tally.failed, tally.passed)
+    };
+    shards.max_by_key(rank).unwrap_or_default()
 }
 
 /// A test that both failed and passed on one source, at least once.
@@ -179,7 +198,7 @@ pub struct RankedTest {
 /// The flaky tests of a range of commits.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct FlakyRanking {
-    /// `fail` if there is one; incomplete if the range has no evidence.
+    /// `fail` if there is one; incomplete if the range has no evidence, or damaged evidence.
     pub gate: Gate,
     /// The newest commit of each source with evidence, newest first.
     pub commits: Vec<CommitId>,

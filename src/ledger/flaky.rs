@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::log::or_damage;
 use super::{Error, Ledger, LogOptions, Result, Selection, Target};
 use crate::git;
-use crate::judge::{self, FlakyRanking, PlanReview, Repetition};
-use crate::model::{Gate, Problem, ProblemKind};
+use crate::judge::{self, FlakyRanking, PlanReview, Repetition, Unreadable};
+use crate::model::{CommitId, Environment, Gate, Index, Problem, ProblemKind, TestId};
 use crate::report::Depth;
 use crate::store::Stored;
 
@@ -23,10 +24,14 @@ impl Ledger {
             first.stored.iter().map(|it| (it.folder().into(), it.clone())).collect();
         for target in targets.iter().skip(1) {
             let other = self.locate_selected(target, selection)?;
-            let review = PlanReview::between(&rules, &self.rules(&other)?);
+            let others = self.rules(&other)?;
+            let review = PlanReview::between(&rules, &others);
             let differences = [
                 (other.source != first.source, "sources"),
-                (!review.changes.is_empty(), "plans"),
+                (
+                    !review.changes.is_empty() || !rules.plan.files.keys().eq(others.plan.files.keys()),
+                    "plans",
+                ),
                 (!review.policy.is_empty(), "policies"),
             ];
             if let Some((_, what)) = differences.into_iter().find(|(differs, _)| *differs) {
@@ -40,9 +45,9 @@ impl Ledger {
         }
         let stored: Vec<_> = stored.into_values().collect();
         let evidence = Stored::read_all(selection.pick(&stored), Depth::Brief, None)?;
-        if selection.local {
+        if selection.local && !evidence.recordings.is_empty() {
             // A local run owes only the tests that it ran.
-            let empty = |name: &crate::model::Environment| (name.clone(), Default::default());
+            let empty = |name: &Environment| (name.clone(), Default::default());
             rules.plan.files = evidence.environments().into_iter().map(empty).collect();
         }
         let mut repetition = judge::repeat(&first.source, &rules, &evidence, &selection.environments);
@@ -57,31 +62,52 @@ impl Ledger {
     }
 
     /// Ranks tests by the number of sources in a range on which they both failed and passed.
-    pub fn flaky_history(&self, options: &LogOptions) -> Result<FlakyRanking> {
-        let mut sources = Vec::new();
+    ///
+    /// Also returns the commits that were passed over as damaged; they make the gate incomplete.
+    pub fn flaky_history(&self, options: &LogOptions) -> Result<(FlakyRanking, Vec<Unreadable>)> {
+        // Each source's newest commit, and its recordings by folder.
+        let mut sources: Vec<(CommitId, BTreeMap<String, Stored>)> = Vec::new();
         let mut places = foldhash::HashMap::default();
-        for found in self.with_evidence(options)? {
+        let mut unreadable = Vec::new();
+        for found in self.located_commits(options)? {
             let (commit, located) = found?;
-            let place = *places.entry(located.source.clone()).or_insert(sources.len());
-            if place == sources.len() {
-                sources.push((git::commit_id(commit.id), BTreeMap::new()));
+            let commit = git::commit_id(commit.id);
+            let located = match or_damage(located)? {
+                Ok(located) => located,
+                Err(error) => {
+                    unreadable.push(Unreadable { commit, error });
+                    continue;
+                }
+            };
+            for stored in options.selection.pick(&located.stored) {
+                let place = *places.entry(located.source.clone()).or_insert_with(|| {
+                    sources.push((commit.clone(), BTreeMap::new()));
+                    sources.len() - 1
+                });
+                sources[place].1.entry(stored.folder().into()).or_insert_with(|| stored.clone());
             }
-            sources[place].1.extend(
-                options
-                    .selection
-                    .pick(&located.stored)
-                    .into_iter()
-                    .map(|it| (it.folder().to_owned(), it.clone())),
-            );
         }
-        let mixed = |(commit, stored): (_, BTreeMap<String, Stored>)| {
-            let suspects = may_be_mixed(stored.values())?;
-            Ok((commit, FlakyRanking::mixed_in(&Stored::read_all(suspects, Depth::Brief, None)?)))
-        };
-        let ranked: Vec<Result<_>> =
-            sources.into_par_iter().filter(|(_, stored)| !stored.is_empty()).map(mixed).collect();
-        Ok(FlakyRanking::new(ranked.into_iter().collect::<Result<_>>()?))
+        let observed: Vec<_> =
+            sources.into_par_iter().map(|(commit, stored)| (commit, mixed(&stored))).collect();
+        let mut sources = Vec::new();
+        for (commit, mixed) in observed {
+            match or_damage(mixed)? {
+                Ok(tests) => sources.push((commit, tests)),
+                Err(error) => unreadable.push(Unreadable { commit, error }),
+            }
+        }
+        let mut ranking = FlakyRanking::new(sources);
+        if !unreadable.is_empty() {
+            ranking.gate = Gate::Incomplete;
+        }
+        Ok((ranking, unreadable))
     }
+}
+
+/// The tests that both failed and passed in one source's recordings.
+fn mixed(stored: &BTreeMap<String, Stored>) -> Result<Vec<(Environment, TestId)>> {
+    let suspects = may_be_mixed(stored.values())?;
+    Ok(FlakyRanking::mixed_in(&Stored::read_all(suspects, Depth::Brief, None)?))
 }
 
 /// The recordings of the environments whose indexes show a recovery, or a failure beside another recording.
@@ -91,7 +117,7 @@ fn may_be_mixed<'a>(stored: impl Iterator<Item = &'a Stored>) -> Result<Vec<&'a 
         stored.filter(|it| it.stamp().is_some()).into_group_map_by(|it| it.environment()).into_values()
     {
         let indexes: Vec<_> = recordings.iter().map(|it| it.index()).try_collect()?;
-        let suspect = |index: &crate::model::Index| {
+        let suspect = |index: &Index| {
             index.counts.recovered > 0
                 || (recordings.len() > 1 && index.counts.failed + index.counts.errored > 0)
         };

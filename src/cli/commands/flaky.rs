@@ -42,14 +42,19 @@ pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
     let output = context.output_to(args.output.as_deref(), &[Format::Html])?.paged();
     let selection = Selection { local: args.local, ..args.counted.selection(context)? };
     if let Some(revisions) = args.history {
-        let ranking = context.working("reading commits", || {
+        let (ranking, unreadable) = context.working("reading commits", || {
             context.ledger.flaky_history(&args.walking.options(revisions, selection))
         })?;
         match output.format {
             Format::Html => output.write(|out| html::flaky_ranking(out, &ranking))?,
             _ => output.result(&ranking, args.all, |page| page.flaky_ranking(&ranking))?,
         }
+        unreadable.iter().for_each(|commit| context.note(commit));
         return Ok(ranking.gate.into());
+    }
+    let walk = args.walking.options(Vec::new(), Selection::default());
+    if walk.limit.is_some() || walk.first_parent {
+        return Err(Failure::usage("-n and --first-parent choose commits").hint("pass --history too"));
     }
     let targets: Vec<_> = args.targets.iter().map(|word| context.ledger.target(word)).try_collect()?;
     let repetition = context.working("reading reports", || context.ledger.flaky(&targets, &selection))?;

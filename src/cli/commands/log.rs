@@ -65,10 +65,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
     };
     match output.format {
         Format::Ndjson => output.write(|out| {
-            context
-                .ledger
-                .executions(&options, |execution| json::line(out, execution).map_err(Interrupted))
-                .map_err(|it| it.0)
+            let written =
+                context.ledger.executions(&options, |row| json::line(out, row).map_err(Interrupted));
+            written.map_err(|it| it.0)?.iter().for_each(|commit| context.note(commit));
+            Ok(())
         })?,
         Format::Html => {
             let options =
@@ -83,13 +83,16 @@ pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
         _ => {
             let mut log = context.ledger.log(&options)?;
             output.page(args.all, |page| {
+                let mut unmatched = options.follow.is_some();
                 while let Some(entry) = log.next() {
-                    page.log_entry(&entry.map_err(io::Error::other)?)?;
+                    let entry = entry.map_err(io::Error::other)?;
+                    unmatched &= entry.tests.as_ref().is_none_or(Vec::is_empty);
+                    page.log_entry(&entry)?;
                     if !log.is_ready() {
                         page.flush()?;
                     }
                 }
-                Ok(())
+                if unmatched { page.say("no test of these commits matches the pattern") } else { Ok(()) }
             })?;
         }
     }

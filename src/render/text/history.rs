@@ -136,7 +136,7 @@ impl Page<'_> {
     pub fn flaky_ranking(&mut self, ranking: &FlakyRanking) -> io::Result<()> {
         let sources = plural(ranking.commits.len(), "tested source");
         let why = match ranking.gate {
-            Gate::Incomplete => "no commit of the range has evidence".into(),
+            Gate::Incomplete if ranking.commits.is_empty() => "no commit of the range has evidence".into(),
             _ => {
                 format!("{} both failed and passed on one of {sources}", plural(ranking.tests.len(), "test"))
             }

@@ -46,7 +46,7 @@ fn recording_never_asks_less_than_was_committed_and_accepting_leaves_nothing_mis
         for step in 0..10 {
             repo.edit();
             let mut recorded = Vec::new();
-            for name in rng.choose_multiple(ENVIRONMENTS.into_iter(), 1 + step % 3) {
+            for name in rng.choose_multiple(ENVIRONMENTS, 1 + step % 3) {
                 let before = demands(&repo);
                 let options = rng.choice(["", "", "", "--locked"]).unwrap();
                 let ended = repo.give(&format!("record --env {name} {options}"), &random_tests(rng)).exits(0);

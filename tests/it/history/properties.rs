@@ -1,0 +1,149 @@
+//! `log` judges from the indexes where it can, and must say what `verify` says from the reports.
+
+use std::fs;
+
+use fastrand::Rng;
+use testledger::host::Host;
+use testledger::judge::{FollowedTest, TestResult};
+use testledger::model::Pattern;
+use testledger::{Ledger, Listing, LogOptions, Selection, Target};
+
+use crate::support::Sandbox;
+
+/// Each test of a suite, with its number of copies.
+type Suite = Vec<(&'static str, usize)>;
+
+fn random_suite(rng: &mut Rng) -> Suite {
+    let copies = if rng.bool() { [1, 1, 2] } else { [1; 3] };
+    let count = rng.usize(4..=5);
+    ["a", "b", "c", "d", "e"]
+        .into_iter()
+        .take(count)
+        .map(|name| (name, rng.choice(copies).unwrap()))
+        .collect()
+}
+
+/// The reports of one execution of the suite, in so many parts. A test is rarely lost.
+fn execute(rng: &mut Rng, suite: &Suite, parts: usize) -> Vec<String> {
+    let mut reports = vec![String::new(); parts];
+    for (name, copies) in suite {
+        for _ in 0..*copies {
+            let outcome = match rng.u8(..50) {
+                0 => continue,
+                1..=4 => "fail",
+                5 => "error",
+                6..=7 => "flaky",
+                8..=30 if *name == "d" => "skip",
+                _ => "pass",
+            };
+            reports[rng.usize(..parts)] += &format!("{name}={outcome}|");
+        }
+    }
+    reports
+}
+
+fn record_run(rng: &mut Rng, repo: &Sandbox, suite: &Suite, options: &str) {
+    let parts = rng.choice([1, 1, 2, 3]).unwrap();
+    for (number, tests) in (1..).zip(execute(rng, suite, parts)) {
+        let options = format!("{options} --shard {number}/{parts}");
+        let status = if rng.u8(..15) == 0 { "--exit-status 1" } else { "" };
+        repo.give(&format!("record {options} {status}"), &tests).exits(0);
+        if rng.u8(..12) == 0 {
+            repo.give(&format!("append {options}"), &tests.replace("=fail", "=pass")).exits(0);
+        }
+    }
+}
+
+fn random_commit(rng: &mut Rng, repo: &Sandbox, suite: &Suite, number: usize) {
+    if rng.u8(..5) > 0 {
+        repo.edit();
+    }
+    for environment in rng.choice([&["default"][..], &["default", "linux"], &["linux"]]).unwrap() {
+        for run in 0..rng.choice([1, 1, 2]).unwrap() {
+            let locked = if number > 0 && rng.u8(..5) == 0 { "--locked" } else { "" };
+            record_run(rng, repo, suite, &format!("--env {environment} --run {number}.{run} {locked}"));
+        }
+    }
+    let plan = ".testledger/plan/default.jsonl";
+    match rng.u8(..8) {
+        0..=3 => drop(repo.run("plan accept --yes")),
+        4 if repo.path(plan).exists() => {
+            let mut lines = repo.plan("default");
+            lines.remove(rng.usize(..lines.len()));
+            repo.write(plan, lines.join("\n"));
+        }
+        5 => repo.configure("deny_recovered", rng.bool().into()),
+        _ => {}
+    }
+    repo.commit("Go on");
+}
+
+/// Compares every commit, and returns how many of them were judged from their indexes.
+fn assert_log_is_verify(repo: &Sandbox, pattern: Option<&str>, environments: &[&str]) -> usize {
+    let ledger = Ledger::with_host(&repo.dir, Host::with_variables(Vec::new())).unwrap();
+    let follow = pattern.map(Pattern::containing);
+    let selection = Selection {
+        environments: environments.iter().map(|name| name.parse().unwrap()).collect(),
+        listing: follow.clone().map_or(Listing::NotPassed, Listing::Matching),
+        ..Selection::default()
+    };
+    let written = |result: &TestResult| {
+        serde_json::to_value(FollowedTest { result: result.clone(), began_failing: false }).unwrap()
+    };
+    let options = LogOptions { follow, selection: selection.clone(), ..LogOptions::default() };
+    let mut from_indexes = 0;
+    for entry in ledger.log(&options).unwrap().map(Result::unwrap) {
+        let verified = ledger.verify(&Target::Revision(entry.commit.to_string()), &selection).unwrap();
+        assert_eq!(entry.gate, verified.has_evidence().then_some(verified.gate), "{entry:#?}");
+        if entry.gate.is_none() {
+            continue;
+        }
+        assert_eq!(entry.counts, verified.counts, "{entry:#?}");
+        if let Some(followed) = &entry.tests {
+            let logged: Vec<_> = followed.iter().map(|test| written(&test.result)).collect();
+            assert_eq!(logged, verified.tests.iter().map(written).collect::<Vec<_>>());
+            let mut attempts = followed.iter().flat_map(|test| &test.result.attempts);
+            from_indexes += usize::from(attempts.any(|attempt| attempt.report().is_none()));
+        }
+    }
+    from_indexes
+}
+
+#[test]
+fn log_says_what_verify_says() {
+    let mut from_indexes = 0;
+    for seed in 0..8 {
+        let rng = &mut Rng::with_seed(seed);
+        let repo = Sandbox::new();
+        let mut suite = random_suite(rng);
+        for number in 0..6 {
+            if rng.u8(..6) == 0 {
+                suite = random_suite(rng);
+            }
+            random_commit(rng, &repo, &suite, number);
+        }
+        for environments in [&[][..], &["default"], &["linux"]] {
+            assert_log_is_verify(&repo, None, environments);
+            assert_log_is_verify(&repo, Some("t::b"), environments);
+            from_indexes += assert_log_is_verify(&repo, Some(""), environments);
+        }
+    }
+    assert!(from_indexes >= 20, "the indexes sufficed only {from_indexes} times");
+}
+
+#[test]
+fn two_recordings_that_overlap_are_not_two_copies() {
+    let repo = Sandbox::new();
+    repo.change("Add tests", "a b | b");
+    repo.edit();
+    repo.give("record --run 7", "a b").exits(0);
+    let (runs, aside) = (repo.path(".testledger/runs"), repo.outside("aside"));
+    fs::rename(&runs, &aside).unwrap();
+    repo.give("record --run 7", "b").exits(0);
+    for (path, bytes) in repo.files(aside.to_str().unwrap()) {
+        repo.write(runs.join(path), bytes);
+    }
+    repo.commit("Bring them together");
+    repo.run("verify").exits(3).says("both hold t::b");
+    assert_log_is_verify(&repo, None, &[]);
+}
