@@ -48,6 +48,8 @@ pub enum Damage {
     LfsPointer,
     #[error("is not where its content belongs")]
     Misplaced,
+    #[error("shows that a write was cut short, so runs may be missing; remove it and repeat that command")]
+    Unfinished,
     #[error("cannot be read: {0}")]
     Malformed(String),
     #[error("holds a report that cannot be read: {0}")]

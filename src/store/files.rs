@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Error, Result};
 
+/// How deep the folders of a store nest: `runs/<source>/<recording>`.
+const MAX_DEPTH: usize = 3;
+
 /// An entry of a folder.
 #[derive(Clone, Debug)]
 pub(crate) struct Item {
@@ -26,12 +29,17 @@ pub(crate) trait Files: Send + Sync {
         Ok(None)
     }
 
-    /// The path of every file below a folder, sorted by folder.
+    /// The path of every file below a folder, sorted by folder. A folder that is deeper than any of a
+    /// store is not entered, and stands for what it holds.
     fn below(&self, folder: &str) -> Result<Vec<String>> {
         let mut paths = Vec::new();
         for item in self.list(folder)? {
             let path = child(folder, &item.name);
-            if item.is_folder { paths.extend(self.below(&path)?) } else { paths.push(path) }
+            if item.is_folder && path.split('/').count() <= MAX_DEPTH {
+                paths.extend(self.below(&path)?);
+            } else {
+                paths.push(path);
+            }
         }
         Ok(paths)
     }

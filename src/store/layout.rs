@@ -12,6 +12,8 @@ pub const OBJECTS: &str = "objects";
 pub const BINDING: &str = "binding.json";
 pub const INDEX: &str = "evidence.json";
 pub const EXPECTATION: &str = "expect.json";
+/// An empty file among a source's runs, for as long as only some of those being added have arrived.
+pub const UNFINISHED: &str = "unfinished";
 pub const MANIFEST: &str = "manifest.json";
 /// Where a writer prepares its files. Git ignores it.
 pub const STAGING: &str = "tmp";
@@ -21,6 +23,10 @@ pub const DELIVERED: [&str; 3] = ["report.html", "report.json", "report.md"];
 
 /// How much of an environment's name a recording's folder has, to keep paths short on Windows.
 const STEM_IN_FOLDER: usize = 40;
+
+pub fn staged(number: u64) -> String {
+    format!("{STAGING}/{number}")
+}
 
 pub fn plan_file(environment: &Environment) -> String {
     format!("{PLAN}/{}.jsonl", environment.file_stem())

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use fs_err::File;
 
-use super::transaction::{Move, finish_interrupted};
+use super::journal::Journal;
 use super::{FolderFiles, Result};
 
 const NAME: &str = "lock";
@@ -34,7 +34,7 @@ impl Lock {
         let lock = Self { file };
         if !journal.is_empty() {
             // A journal that is cut off was never acted on.
-            finish_interrupted(store, &serde_json::from_slice::<Vec<Move>>(&journal).unwrap_or_default())?;
+            serde_json::from_slice::<Journal>(&journal).unwrap_or_default().finish(store)?;
             lock.clear_journal()?;
         }
         Ok(lock)
@@ -58,10 +58,10 @@ impl Lock {
         Self::exclusive(state_dir, store).map(Some)
     }
 
-    pub(super) fn write_journal(&self, moves: &[Move]) -> Result<()> {
+    pub(super) fn write_journal(&self, journal: &Journal) -> Result<()> {
         let mut file = &self.file;
         file.rewind()?;
-        file.write_all(&serde_json::to_vec(moves).map_err(io::Error::from)?)?;
+        file.write_all(&serde_json::to_vec(journal).map_err(io::Error::from)?)?;
         Ok(file.sync_data()?)
     }
 

@@ -4,9 +4,11 @@
 //! path that follows from its content, and is hashed each time it is read. No link is followed.
 
 mod archive;
+mod disk;
 mod error;
 mod files;
 mod history;
+mod journal;
 mod json;
 pub(crate) mod layout;
 mod lock;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::disk::{flush, hide_from_git};
 use super::{Error, Result};
 
 pub(crate) fn refuse_existing(path: &Path) -> Result<()> {
@@ -15,13 +16,13 @@ pub(crate) fn create_new(path: &Path, write: impl FnOnce(&Path) -> Result<()>) -
     fs_err::create_dir_all(parent)?;
     // What a crash leaves here must not count as source.
     let scratch = tempfile::Builder::new().prefix(".testledger-").tempdir_in(parent)?;
-    fs_err::write(scratch.path().join(".gitignore"), "*\n")?;
+    hide_from_git(scratch.path())?;
     let draft = scratch.path().join("draft");
     write(&draft)?;
 
     let written =
         walkdir::WalkDir::new(&draft).into_iter().map(|entry| entry.map(walkdir::DirEntry::into_path));
-    super::transaction::flush(&written.collect::<walkdir::Result<Vec<_>>>().map_err(std::io::Error::from)?)?;
+    flush(&written.collect::<walkdir::Result<Vec<_>>>().map_err(std::io::Error::from)?)?;
     if draft.is_dir() {
         // A rename replaces neither a file nor a folder that holds something.
         refuse_existing(path)?;

@@ -2,48 +2,27 @@
 //!
 //! Files are written to a staging folder that Git ignores, flushed, and then renamed into place:
 //! objects first, so that no recording names a report that is absent. Most changes then take one
-//! more rename. If they take several, a journal lists them first, and the next command finishes what
-//! a crash cut short. An error undoes the renames. At worst a crash leaves a spare object.
+//! more rename. If they take several, a journal lists them all first, and the next command finishes
+//! what a crash cut short. An error undoes the renames. At worst a crash leaves a spare object.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
-use std::time::SystemTime;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use serde::{Deserialize, Serialize};
-
+use super::disk::{flush, hide_from_git};
+use super::journal::{Journal, Move, Version};
 use super::{Files, FolderFiles, Lock, Result, layout};
-
-/// How many flushes wait on the disk at once. File systems serve those that wait together as one.
-const FLUSHES_AT_ONCE: usize = 16;
-
-/// One rename between the staging folder and the store.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Move {
-    staged: usize,
-    path: String,
-    /// The size and time of the file that it replaces.
-    replaces: Option<(u64, SystemTime)>,
-    /// It goes the other way, out of the store.
-    removes: bool,
-}
-
-impl Move {
-    /// From where to where.
-    fn ends(&self, store: &FolderFiles) -> (PathBuf, PathBuf) {
-        let (staged, target) = (staged(store, self.staged), store.root().join(&self.path));
-        if self.removes { (target, staged) } else { (staged, target) }
-    }
-}
+use crate::model::Environment;
 
 pub(crate) struct Transaction<'a> {
     store: &'a FolderFiles,
     /// Without a lock to hold its journal, a crash may leave some of its renames undone.
     lock: Option<&'a Lock>,
     created_root: bool,
-    next: AtomicUsize,
+    /// The next name in the staging folder. It starts at random, so no older journal names it.
+    next: AtomicU64,
     pending: Mutex<Pending>,
     /// The journal needs what is staged.
     keep_staging: bool,
@@ -51,36 +30,82 @@ pub(crate) struct Transaction<'a> {
 
 #[derive(Default)]
 struct Pending {
+    /// Those that it puts or removes, also if they need no move.
     paths: BTreeSet<String>,
+    /// The objects that it needs and the store already has.
+    objects: Vec<String>,
     moves: Vec<Move>,
     unflushed: Vec<PathBuf>,
+}
+
+/// The order of the moves. After each, the store is sound and passes nothing that it should not.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Object,
+    Fixed,
+    /// The store exists from here on.
+    Config,
+    /// Another environment drops a line only once `default` has it.
+    DefaultPlan,
+    /// A plan that grew before its run arrived only demands more.
+    Plan,
+    Run,
+    Removal,
+}
+
+impl Rank {
+    fn of(step: &Move) -> Self {
+        match step.path.split('/').next() {
+            _ if step.removes => Self::Removal,
+            _ if layout::object_digest(&step.path).is_some() => Self::Object,
+            Some(layout::CONFIG) => Self::Config,
+            Some(layout::PLAN) if step.path == layout::plan_file(&Environment::default()) => {
+                Self::DefaultPlan
+            }
+            Some(layout::PLAN) => Self::Plan,
+            Some(layout::RUNS) => Self::Run,
+            _ => Self::Fixed,
+        }
+    }
+}
+
+/// What a commit has done so far.
+#[derive(Default)]
+struct Done<'m> {
+    moves: Vec<&'m Move>,
+    marks: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
+    /// The folders whose entries changed since the last flush.
+    unflushed: BTreeSet<PathBuf>,
 }
 
 impl<'a> Transaction<'a> {
     /// The caller holds the exclusive lock, or is the only one to know of `store`.
     pub fn begin(store: &'a FolderFiles, lock: Option<&'a Lock>) -> Result<Self> {
-        let created_root = store.inspect("")?.is_none();
         let transaction = Self {
             store,
             lock,
-            created_root,
-            next: AtomicUsize::new(0),
+            created_root: store.inspect("")?.is_none(),
+            next: AtomicU64::new(fastrand::u32(..).into()),
             pending: Mutex::default(),
             keep_staging: false,
         };
-        if store.inspect(layout::STAGING)?.is_some() {
-            fs_err::remove_dir_all(staging(store))?;
+        let staging = transaction.on_disk(layout::STAGING);
+        match store.inspect(layout::STAGING)? {
+            Some(left) if left.is_dir() => fs_err::remove_dir_all(&staging)?,
+            Some(_) => fs_err::remove_file(&staging)?,
+            None => {}
         }
-        fs_err::create_dir_all(staging(store))?;
+        fs_err::create_dir_all(&staging)?;
         if store.inspect(".gitignore")?.is_none() {
-            fs_err::write(staging(store).join(".gitignore"), "*\n")?;
+            hide_from_git(&staging)?;
         }
         Ok(transaction)
     }
 
     /// Adds or replaces a file, unless it already has these bytes. Any thread may call this.
     pub fn put(&self, path: &str, bytes: &[u8]) -> Result<()> {
-        if !self.pending().paths.insert(path.into()) {
+        if !self.claim(path) {
             return Ok(());
         }
         let existing = self.store.inspect(path)?;
@@ -88,16 +113,13 @@ impl<'a> Transaction<'a> {
         if existing.as_ref().is_some_and(|it| it.len() == size)
             && self.store.read(path, size)?.is_some_and(|old| old == bytes)
         {
+            self.pending().objects.extend(layout::object_digest(path).map(|_| path.into()));
             return Ok(());
         }
-        let replaces =
-            existing.map(|metadata| metadata.modified().map(|time| (metadata.len(), time))).transpose()?;
-        let (staged, file) = self.new_name();
+        let step = self.new_move(path, Version::of(existing.as_ref())?, false);
+        let (file, _) = step.ends(self.store);
         write(&file, bytes)?;
-        self.add(
-            Move { staged, path: path.into(), replaces, removes: false },
-            if bytes.is_empty() { vec![] } else { vec![file] },
-        );
+        self.add(step, (!bytes.is_empty()).then_some(file));
         Ok(())
     }
 
@@ -106,121 +128,147 @@ impl<'a> Transaction<'a> {
         if self.store.inspect(path)?.is_some() {
             return files.iter().try_for_each(|(name, bytes)| self.put(&format!("{path}/{name}"), bytes));
         }
-        if !self.pending().paths.insert(path.into()) {
+        if !self.claim(path) {
             return Ok(());
         }
-        let (staged, folder) = self.new_name();
+        let step = self.new_move(path, None, false);
+        let (folder, _) = step.ends(self.store);
         fs_err::create_dir(&folder)?;
-        let mut written: Vec<_> = files.iter().map(|(name, _)| folder.join(name)).collect();
-        written.iter().zip(files).try_for_each(|(file, (_, bytes))| write(file, bytes))?;
-        written.push(folder);
-        self.add(Move { staged, path: path.into(), replaces: None, removes: false }, written);
+        files.iter().try_for_each(|(name, bytes)| write(&folder.join(name), bytes))?;
+        self.add(step, files.iter().map(|(name, _)| folder.join(name)).chain([folder.clone()]));
         Ok(())
     }
 
     /// Takes a file or folder out of the store. Removals are made last, in the order of these calls.
     pub fn remove(&self, path: &str) -> Result<()> {
-        if self.store.inspect(path)?.is_some() && self.pending().paths.insert(path.into()) {
-            self.add(
-                Move { staged: self.new_name().0, path: path.into(), replaces: None, removes: true },
-                Vec::new(),
-            );
+        let old = Version::of(self.store.inspect(path)?.as_ref())?;
+        if old.is_some() && self.claim(path) {
+            self.add(self.new_move(path, old, true), None);
         }
         Ok(())
     }
 
     /// Whether anything was different.
     pub fn commit(mut self) -> Result<bool> {
-        let Pending { mut moves, unflushed, .. } = std::mem::take(&mut *self.pending());
-        // A plan that grew before its run arrived only demands more.
-        let rank = |it: &Move| {
-            [layout::OBJECTS, ".", layout::EXCLUDE, layout::CONFIG, layout::PLAN]
-                .iter()
-                .position(|start| it.path.starts_with(start) && !it.removes)
-        };
-        moves.sort_by_key(|it| (it.removes, rank(it).unwrap_or(usize::MAX), it.staged));
-        let (objects, rest) = moves.split_at(moves.partition_point(|it| rank(it) == Some(0)));
-        let journal = self.lock.filter(|_| rest.len() > 1);
+        let Pending { mut moves, objects, mut unflushed, .. } = std::mem::take(&mut *self.pending());
+        moves.sort_by_cached_key(|step| (Rank::of(step), step.staged));
+        let journal = Journal { moves, objects };
+        let (new_objects, rest) =
+            journal.moves.split_at(journal.moves.partition_point(|step| Rank::of(step) == Rank::Object));
+        let lock = self.lock.filter(|_| rest.len() > 1);
+        unflushed.extend(lock.map(|_| self.on_disk(layout::STAGING)));
         flush(&unflushed)?;
 
-        let mut undo = Undo::default();
-        let mut done = self.apply(objects, &mut undo);
-        done = done.and_then(|()| journal.map_or(Ok(()), |lock| lock.write_journal(rest)));
-        done = done.and_then(|()| self.apply(rest, &mut undo));
-        self.keep_staging = journal.is_some();
-        if done.is_err() {
+        let mut done = Done::default();
+        let result = match lock {
+            Some(lock) => lock
+                .write_journal(&journal)
+                .and_then(|()| self.apply(&journal.moves, &journal.marks(), &mut done)),
+            None => self.apply(new_objects, &[], &mut done).and_then(|()| self.apply(rest, &[], &mut done)),
+        };
+        if result.is_err() {
             // If this fails too, the journal stays, and the next command finishes the change instead.
-            self.undo(undo)?;
+            self.keep_staging = lock.is_some();
+            self.undo(done)?;
+            self.keep_staging = false;
         }
-        match journal.map_or(Ok(()), Lock::clear_journal) {
-            Ok(()) => self.keep_staging = false,
-            // The journal of a finished change names nothing that is still staged.
-            Err(_) if done.is_ok() => {}
-            Err(error) => return Err(error),
-        }
-        done.map(|()| !moves.is_empty())
+        // If the journal stays now, it is of a change that is complete or not begun, and does nothing.
+        let _ = lock.map(Lock::clear_journal);
+        result.map(|()| !journal.moves.is_empty())
     }
 
-    fn apply<'m>(&self, moves: &'m [Move], undo: &mut Undo<'m>) -> Result<()> {
-        let mut parents = BTreeSet::new();
+    /// Makes the moves, under the marks, and waits until they are on the disk.
+    fn apply<'m>(&self, moves: &'m [Move], marks: &[String], done: &mut Done<'m>) -> Result<()> {
+        for mark in marks {
+            self.store.inspect(mark)?;
+            let mark = self.on_disk(mark);
+            done.prepare_folder_of(&mark)?;
+            fs_err::File::create(&mark)?;
+            done.marks.push(mark);
+        }
         for step in moves {
-            let target = self.store.root().join(&step.path);
-            let mut absent: Vec<_> =
-                target.ancestors().skip(1).take_while(|folder| !folder.exists()).collect();
-            while let Some(folder) = absent.pop() {
-                fs_err::create_dir(folder)?;
-                undo.folders.push(folder.into());
-                parents.extend(folder.parent().map(Path::to_owned));
-            }
-            if step.replaces.is_some() {
-                fs_err::copy(&target, backup(self.store, step))?;
+            let target = self.on_disk(&step.path);
+            done.prepare_folder_of(&target)?;
+            if let Some(backup) = self.backup(step) {
+                fs_err::copy(&target, backup)?;
             }
             let (from, to) = step.ends(self.store);
             fs_err::rename(from, to)?;
-            undo.moves.push(step);
-            parents.extend(target.parent().map(Path::to_owned));
+            done.moves.push(step);
         }
-        Ok(flush(&Vec::from_iter(parents))?)
+        done.remove_marks()?;
+        Ok(flush(&Vec::from_iter(std::mem::take(&mut done.unflushed)))?)
     }
 
-    fn undo(&self, undo: Undo<'_>) -> Result<()> {
-        for step in undo.moves.into_iter().rev() {
+    fn undo(&self, mut done: Done<'_>) -> Result<()> {
+        for step in done.moves.iter().rev() {
             let (from, to) = step.ends(self.store);
-            match step.replaces {
-                Some(_) => fs_err::rename(backup(self.store, step), to)?,
+            match self.backup(step) {
+                Some(backup) => fs_err::rename(backup, to)?,
                 None => fs_err::rename(to, from)?,
             }
         }
-        Ok(undo.folders.into_iter().rev().try_for_each(fs_err::remove_dir)?)
+        done.remove_marks()?;
+        Ok(done.folders.into_iter().rev().try_for_each(fs_err::remove_dir)?)
     }
 
-    fn pending(&self) -> std::sync::MutexGuard<'_, Pending> {
+    /// Where the file that the move replaces is kept until the change is complete.
+    fn backup(&self, step: &Move) -> Option<PathBuf> {
+        let replaces = step.old.is_some() && !step.removes;
+        replaces.then(|| self.on_disk(&layout::staged(step.staged)).with_extension("old"))
+    }
+
+    fn on_disk(&self, path: &str) -> PathBuf {
+        self.store.root().join(path)
+    }
+
+    fn pending(&self) -> MutexGuard<'_, Pending> {
         self.pending.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn new_name(&self) -> (usize, PathBuf) {
-        let number = self.next.fetch_add(1, Ordering::Relaxed);
-        (number, staged(self.store, number))
+    /// Whether this is the first word on the path.
+    fn claim(&self, path: &str) -> bool {
+        self.pending().paths.insert(path.into())
     }
 
-    fn add(&self, step: Move, unflushed: Vec<PathBuf>) {
+    fn new_move(&self, path: &str, old: Option<Version>, removes: bool) -> Move {
+        Move { staged: self.next.fetch_add(1, Ordering::Relaxed), path: path.into(), old, removes }
+    }
+
+    fn add(&self, step: Move, unflushed: impl IntoIterator<Item = PathBuf>) {
         let mut pending = self.pending();
         pending.moves.push(step);
         pending.unflushed.extend(unflushed);
     }
 }
 
-#[derive(Default)]
-struct Undo<'m> {
-    moves: Vec<&'m Move>,
-    folders: Vec<PathBuf>,
+impl Done<'_> {
+    /// Creates the folder that is to hold `target`, and notes it for the next flush.
+    fn prepare_folder_of(&mut self, target: &Path) -> io::Result<()> {
+        let Some(folder) = target.parent() else { return Ok(()) };
+        if !folder.is_dir() {
+            self.prepare_folder_of(folder)?;
+            fs_err::create_dir(folder)?;
+            self.folders.push(folder.into());
+        }
+        self.unflushed.insert(folder.into());
+        Ok(())
+    }
+
+    fn remove_marks(&mut self) -> io::Result<()> {
+        while let Some(mark) = self.marks.last() {
+            fs_err::remove_file(mark)?;
+            self.marks.pop();
+        }
+        Ok(())
+    }
 }
 
 impl Drop for Transaction<'_> {
     /// What cannot be removed is ignored by Git, and the next writer removes it.
     fn drop(&mut self) {
         if !self.keep_staging && self.store.inspect(layout::STAGING).is_ok() {
-            let _ = std::fs::remove_dir_all(staging(self.store));
+            let _ = std::fs::remove_dir_all(self.on_disk(layout::STAGING));
         }
         if self.created_root {
             let _ = std::fs::remove_dir(self.store.root());
@@ -228,54 +276,6 @@ impl Drop for Transaction<'_> {
     }
 }
 
-/// Makes the renames of a journal that are still to do. A file that was edited since is left alone.
-pub(super) fn finish_interrupted(store: &FolderFiles, moves: &[Move]) -> Result<()> {
-    if store.inspect(layout::STAGING)?.is_none() {
-        return Ok(());
-    }
-    for step in moves {
-        let now =
-            store.inspect(&step.path)?.map(|it| it.modified().map(|time| (it.len(), time))).transpose()?;
-        let is_staged = store.inspect(&format!("{}/{}", layout::STAGING, step.staged))?.is_some();
-        if if step.removes { now.is_some() && !is_staged } else { now == step.replaces && is_staged } {
-            let (from, to) = step.ends(store);
-            to.parent().map_or(Ok(()), fs_err::create_dir_all)?;
-            fs_err::rename(from, to)?;
-        }
-    }
-    Ok(())
-}
-
-fn staging(store: &FolderFiles) -> PathBuf {
-    store.root().join(layout::STAGING)
-}
-
-fn staged(store: &FolderFiles, number: usize) -> PathBuf {
-    staging(store).join(number.to_string())
-}
-
-fn backup(store: &FolderFiles, step: &Move) -> PathBuf {
-    staged(store, step.staged).with_extension("old")
-}
-
 fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs_err::File::create_new(path)?.write_all(bytes)
-}
-
-/// Waits until the files and folders are on the disk.
-pub(super) fn flush(paths: &[PathBuf]) -> io::Result<()> {
-    let one = |path: &PathBuf| match cfg!(windows) {
-        // Windows flushes only what is open for writing, and no folder.
-        true if path.is_dir() => Ok(()),
-        true => fs_err::OpenOptions::new().write(true).open(path)?.sync_all(),
-        false => fs_err::File::open(path)?.sync_all(),
-    };
-    std::thread::scope(|scope| {
-        let mut shares = paths.chunks(paths.len().div_ceil(FLUSHES_AT_ONCE).max(1));
-        let own = shares.next().unwrap_or_default();
-        let others: Vec<_> =
-            shares.map(|share| scope.spawn(move || share.iter().try_for_each(one))).collect();
-        own.iter().try_for_each(one)?;
-        others.into_iter().try_for_each(|thread| thread.join().expect("a flush does not panic"))
-    })
 }

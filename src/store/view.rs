@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
+use super::files::{Item, child};
 use super::tree::TreeFiles;
 use super::{Damage, Error, Files, Result, Stored, layout};
 use crate::git::{Commit, Exclude, Repo};
@@ -103,9 +104,7 @@ impl Store {
         let key = |path| self.files.content_key(path);
         let config = cache.configs.get(key(layout::CONFIG)?, |_| 0, || self.config())?;
         let exists = config.is_some();
-        if !exists
-            && self.files.list("")?.iter().any(|item| item.name == layout::RUNS || item.name == layout::PLAN)
-        {
+        if !exists && self.has_lost_config()? {
             return Err(self.damaged(layout::CONFIG, Damage::Missing));
         }
         let parsed = |bytes: &[u8]| (encoding_rs::UTF_8.decode(bytes).0.into(), Exclude::parse(bytes));
@@ -121,6 +120,13 @@ impl Store {
             }
         };
         Ok(Settings { exists, config: config.unwrap_or_default(), exclude })
+    }
+
+    /// A clone's first writer may be creating the store meanwhile, since there was no lock to wait for.
+    fn has_lost_config(&self) -> Result<bool> {
+        let items = self.files.list("")?;
+        let has_content = items.iter().any(|item| item.name == layout::RUNS || item.name == layout::PLAN);
+        Ok(has_content && self.config()?.is_none())
     }
 
     fn config(&self) -> Result<Option<Config>> {
@@ -199,13 +205,17 @@ impl Store {
     /// The paths of the folders of a source's recordings and expectations, sorted.
     pub fn folders(&self, source: &SourceId) -> Result<Vec<String>> {
         let parent = layout::source_folder(source);
-        let folders = self.files.list(&parent)?.into_iter().filter(|item| item.is_folder);
-        Ok(folders.map(|item| format!("{parent}/{}", item.name)).collect())
+        Ok(folders_among(&parent, self.files.list(&parent)?))
     }
 
     /// A source's recordings and expectations, each checked against its folder's name.
     pub fn recordings(&self, source: &SourceId) -> Result<Vec<Stored>> {
-        let folders = self.folders(source)?.into_par_iter().with_min_len(8);
+        let parent = layout::source_folder(source);
+        let items = self.files.list(&parent)?;
+        if items.iter().any(|item| item.name == layout::UNFINISHED) {
+            return Err(self.damaged(&child(&parent, layout::UNFINISHED), Damage::Unfinished));
+        }
+        let folders = folders_among(&parent, items).into_par_iter().with_min_len(8);
         let opened: Vec<_> = folders.map(|folder| Stored::open(self, folder)).collect();
         opened.into_iter().filter_map(Result::transpose).collect()
     }
@@ -215,4 +225,8 @@ impl Store {
         let found: Vec<_> = self.sources()?.par_iter().map(|source| self.recordings(source)).collect();
         Ok(found.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
+}
+
+fn folders_among(parent: &str, items: Vec<Item>) -> Vec<String> {
+    items.into_iter().filter(|item| item.is_folder).map(|item| child(parent, &item.name)).collect()
 }
