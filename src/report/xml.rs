@@ -327,8 +327,8 @@ fn unescape(out: &mut String, mut raw: &str, escaped: bool, one_line: bool) {
 }
 
 /// The character that the reference at the start of `raw` stands for, and the reference's length.
-fn reference(raw: &str) -> Option<(char, usize)> {
-    let end = raw.bytes().take(16).position(|byte| byte == b';')?;
+pub(super) fn reference(raw: &str) -> Option<(char, usize)> {
+    let end = raw.bytes().take(32).position(|byte| byte == b';')?;
     let name = &raw[1..end];
     let character = match resolve_xml_entity(name) {
         Some(text) => text.chars().next(),

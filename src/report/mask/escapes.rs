@@ -9,7 +9,7 @@ use std::ops::Range;
 use memchr::{memchr2, memmem};
 
 use super::edit::{Change, Edit};
-use super::scan::{head, run};
+use crate::report::xml::reference;
 
 pub(super) const CDATA_OPEN: &str = "<![CDATA[";
 pub(super) const CDATA_CLOSE: &str = "]]>";
@@ -20,21 +20,6 @@ enum Meaning {
     Character(char),
     /// The start or the end of a CDATA section.
     Nothing,
-}
-
-/// The character that the reference at the start of `data` stands for, and the reference's length.
-pub(super) fn reference(data: &str) -> Option<(char, usize)> {
-    let length =
-        1 + run(head(&data.as_bytes()[1..], 32), |byte| byte.is_ascii_alphanumeric() || byte == b'#');
-    let name = data.get(1..=length)?.strip_suffix(';')?;
-    let character = match name.strip_prefix('#') {
-        None => quick_xml::escape::resolve_xml_entity(name)?.chars().next()?,
-        Some(number) => {
-            let (digits, radix) = number.strip_prefix(['x', 'X']).map_or((number, 10), |digits| (digits, 16));
-            char::from_u32(u32::from_str_radix(digits, radix).ok()?)?
-        }
-    };
-    Some((character, length + 1))
 }
 
 /// Where the CDATA section whose content starts at `content` closes.

@@ -8,11 +8,12 @@ use std::ops::Range;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::escapes::{CDATA_CLOSE, CDATA_OPEN, reference};
+use super::escapes::{CDATA_CLOSE, CDATA_OPEN};
 use super::literals::Literals;
 use super::names::Names;
 use super::rules::{self, Rule};
 use super::xml;
+use crate::report::xml::reference;
 
 /// A report is searched in blocks that stay in the processor's cache from one pass to the next.
 const BLOCK: usize = 64 << 10;

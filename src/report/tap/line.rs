@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 /// A line that is not blank.
 #[derive(Clone, Copy)]
-pub(super) struct Line<'a> {
+pub(in crate::report) struct Line<'a> {
     /// Its offset.
     pub at: usize,
     /// How many spaces it begins with.
@@ -13,7 +13,7 @@ pub(super) struct Line<'a> {
     pub text: &'a str,
 }
 
-pub(super) enum Kind<'a> {
+pub(in crate::report) enum Kind<'a> {
     Version,
     Plan(u64),
     Point(Point<'a>),
@@ -25,18 +25,20 @@ pub(super) enum Kind<'a> {
 }
 
 /// `ok 1 - description # directive`.
-pub(super) struct Point<'a> {
+pub(in crate::report) struct Point<'a> {
     pub ok: bool,
     pub number: Option<u64>,
     /// Still escaped.
     pub description: &'a str,
+    /// The line from the description on.
+    pub rest: &'a str,
     /// With its reason.
     pub directive: Option<(Directive, &'a str)>,
     pub milliseconds: Option<&'a str>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Directive {
+pub(in crate::report) enum Directive {
     Skip,
     Todo,
 }
@@ -44,17 +46,18 @@ pub(super) enum Directive {
 pub(super) fn split(text: &str) -> impl Iterator<Item = Line<'_>> {
     let lines = text.split_inclusive('\n').scan(0, |next, line| {
         let at = std::mem::replace(next, *next + line.len());
-        let text = line.trim_start_matches(' ');
-        Some(Line {
-            at,
-            indent: line.len() - text.len(),
-            text: text.trim_start_matches('\u{feff}').trim_end(),
-        })
+        Some(Line::new(at, line))
     });
     lines.filter(|line| !line.text.is_empty())
 }
 
 impl<'a> Line<'a> {
+    /// From the line as it is written.
+    pub fn new(at: usize, line: &'a str) -> Self {
+        let text = line.trim_start_matches(' ');
+        Self { at, indent: line.len() - text.len(), text: text.trim_start_matches('\u{feff}').trim_end() }
+    }
+
     pub fn kind(&self) -> Kind<'a> {
         let text = self.text;
         if let Some(rest) = after_word(text, "ok") {
@@ -83,7 +86,7 @@ fn point(ok: bool, rest: &str) -> Point<'_> {
     let number = first.parse().ok();
     let rest = if number.is_some() { after_first.trim_start() } else { rest };
     let rest = after_word(rest, "-").unwrap_or(rest);
-    let mut point = Point { ok, number, description: rest, directive: None, milliseconds: None };
+    let mut point = Point { ok, number, description: rest, rest, directive: None, milliseconds: None };
     // An escaped `#` follows a backslash, so it is never taken here.
     for (at, _) in rest.match_indices('#').filter(|&(at, _)| at == 0 || rest[..at].ends_with([' ', '\t'])) {
         let comment = rest[at + 1..].trim_start();

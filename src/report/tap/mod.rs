@@ -3,7 +3,7 @@
 //! A stream has no closing mark but its plan, so one that is cut off is read, and is interrupted.
 //! Every test point is a test. Its class name is the path of the subtests around it.
 
-mod line;
+pub(super) mod line;
 
 use std::borrow::Cow;
 use std::iter::Peekable;
