@@ -67,6 +67,10 @@ pub fn explain(error: &Error) -> Explained {
         Error::NoShardToRetry { shards, .. } => {
             hint("usage", format!("name one with --shard: {}", shards.iter().take(10).join(", ")))
         }
+        Error::SecretLabel { .. } => hint(
+            "usage",
+            "choose another name; if it is no secret, add the variable or key to `mask.exempt` in .testledger/config.json",
+        ),
         Error::Command { .. } => {
             hint("command", "no shell reads the command; for pipes or variables use `-- sh -c '…'`")
         }
@@ -101,7 +105,7 @@ pub fn explain(error: &Error) -> Explained {
         ),
         Error::UnknownDigest(_) => hint(
             "unknown_digest",
-            "`testledger show --format json` lists digests; a shallow clone may lack pruned reports",
+            "`testledger show --all --format json` lists digests; a shallow clone may lack pruned reports",
         ),
         Error::AmbiguousDigest(_) => hint("unknown_digest", "give more digits"),
         _ => ("error", None),

@@ -5,6 +5,7 @@
 
 mod admission;
 mod compare;
+mod environment;
 mod evidence;
 mod fold;
 mod gate;
@@ -22,6 +23,7 @@ mod result;
 mod run;
 mod trail;
 mod unstable;
+mod verdict;
 
 pub use admission::Conflict;
 pub use compare::{Change, ChangeKind, Comparison, Side, Slower};
@@ -32,9 +34,8 @@ pub use plan_request::Objection;
 pub use policy_change::{PolicyChange, PolicyChangeKind};
 pub use rename::Rename;
 pub use repetition::{FlakyRanking, RankedTest, RepeatedTest, Repetition, RepetitionKind, Tally};
-pub use result::{
-    Attempt, Context, Counts, EnvironmentResult, Judgement, Missing, Stale, TestResult, Verdict,
-};
+pub use result::{Attempt, Context, EnvironmentResult, Judgement, Missing, Stale, TestResult};
+pub use verdict::{Counts, Verdict};
 
 pub(crate) use admission::{check_overlap, different_sharding, shared_test};
 pub(crate) use compare::compare;

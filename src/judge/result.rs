@@ -6,134 +6,11 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 use smallvec::SmallVec;
 
-use super::Stamp;
+use super::{Counts, Stamp, Verdict};
 use crate::model::{
-    CommitId, Detail, Digest, Environment, Failure, Gate, Observation, Outcome, OutcomeCounts, Pattern,
-    Problem, RecordingId, RunId, Shard, SourceId, StoredReport, TestId, is_default,
+    CommitId, Detail, Digest, Environment, Failure, Gate, Observation, Outcome, Pattern, Problem,
+    RecordingId, RunId, Shard, SourceId, StoredReport, TestId, is_default,
 };
-
-/// What all of a test's attempts come to. Worse verdicts are greater.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Verdict {
-    /// It did not run, and did not have to.
-    Skipped,
-    /// It passed, and never failed.
-    Passed,
-    /// It failed, and later passed.
-    Recovered,
-    /// It failed, and the later attempts did not run it.
-    Unresolved,
-    /// It failed when it last ran.
-    Failed,
-    /// It could not finish when it last ran.
-    Errored,
-    /// It is planned, but absent, skipped without leave or short of copies.
-    Missing,
-}
-
-impl Verdict {
-    /// Failed, errored or unresolved.
-    pub fn is_failing(self) -> bool {
-        matches!(self, Self::Unresolved | Self::Failed | Self::Errored)
-    }
-
-    /// The word used in JSON.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Skipped => "skipped",
-            Self::Passed => "passed",
-            Self::Recovered => "recovered",
-            Self::Unresolved => "unresolved",
-            Self::Failed => "failed",
-            Self::Errored => "errored",
-            Self::Missing => "missing",
-        }
-    }
-}
-
-impl From<Outcome> for Verdict {
-    fn from(outcome: Outcome) -> Self {
-        match outcome {
-            Outcome::Skipped => Self::Skipped,
-            Outcome::Passed => Self::Passed,
-            Outcome::Recovered => Self::Recovered,
-            Outcome::Failed => Self::Failed,
-            Outcome::Errored => Self::Errored,
-        }
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
-}
-
-impl Serialize for Verdict {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
-}
-
-/// A number of tests for each verdict.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[expect(missing_docs, reason = "each field is named for its verdict")]
-pub struct Counts {
-    pub passed: u64,
-    pub failed: u64,
-    pub errored: u64,
-    pub skipped: u64,
-    pub recovered: u64,
-    pub unresolved: u64,
-    pub missing: u64,
-}
-
-impl Counts {
-    /// Each verdict with its number, the worst first.
-    pub fn by_verdict(&self) -> [(Verdict, u64); 7] {
-        [
-            (Verdict::Missing, self.missing),
-            (Verdict::Errored, self.errored),
-            (Verdict::Failed, self.failed),
-            (Verdict::Unresolved, self.unresolved),
-            (Verdict::Recovered, self.recovered),
-            (Verdict::Passed, self.passed),
-            (Verdict::Skipped, self.skipped),
-        ]
-    }
-
-    /// Failed, errored and unresolved.
-    pub fn failing(&self) -> u64 {
-        self.failed + self.errored + self.unresolved
-    }
-
-    /// All of them.
-    pub fn total(&self) -> u64 {
-        self.by_verdict().iter().map(|(_, count)| count).sum()
-    }
-
-    pub(super) fn add(&mut self, verdict: Verdict, count: u64) {
-        *match verdict {
-            Verdict::Skipped => &mut self.skipped,
-            Verdict::Passed => &mut self.passed,
-            Verdict::Recovered => &mut self.recovered,
-            Verdict::Unresolved => &mut self.unresolved,
-            Verdict::Failed => &mut self.failed,
-            Verdict::Errored => &mut self.errored,
-            Verdict::Missing => &mut self.missing,
-        } += count;
-    }
-
-    pub(super) fn add_all(&mut self, other: &Self) {
-        other.by_verdict().into_iter().for_each(|(verdict, count)| self.add(verdict, count));
-    }
-}
-
-impl From<OutcomeCounts> for Counts {
-    fn from(OutcomeCounts { passed, failed, errored, skipped, recovered }: OutcomeCounts) -> Self {
-        Self { passed, failed, errored, skipped, recovered, ..Self::default() }
-    }
-}
 
 /// Why a test is missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -357,6 +234,23 @@ pub struct Judgement {
 }
 
 impl Judgement {
+    /// Of no test and no problem yet.
+    pub(crate) fn blank(source: &SourceId, deny_recovered: bool) -> Self {
+        Self {
+            gate: Gate::Pass,
+            source: source.clone(),
+            counts: Counts::default(),
+            tests: Vec::new(),
+            problems: Vec::new(),
+            cleared: Vec::new(),
+            deny_recovered,
+            environments: Vec::new(),
+            recordings: Vec::new(),
+            suggested_patterns: Vec::new(),
+            context: Context::default(),
+        }
+    }
+
     /// Whether any environment has a run.
     pub fn has_evidence(&self) -> bool {
         self.environments.iter().any(|environment| environment.run.is_some())

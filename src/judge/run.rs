@@ -98,6 +98,11 @@ impl<'a> Run<'a> {
         self.slots.iter().map(|slot| &slot.recording.tests[..]).collect()
     }
 
+    /// Whether it holds a testcase that the runner did not make up.
+    pub fn has_a_real_test(&self) -> bool {
+        self.lists().into_iter().flatten().any(|test| !test.invented)
+    }
+
     /// The problems that stand, but for missing shards.
     pub fn problems(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
@@ -155,12 +160,13 @@ impl<'a> Run<'a> {
         present.into_iter().filter_map(problem).collect()
     }
 
-    /// The recordings that may bring what is owed.
+    /// The recordings that may bring what is owed. One made before it was declared does not.
     pub fn answers(&self, owed: &Expectation) -> Vec<&'a Recording> {
         let answers = |slot: &&Slot<'a>| match &owed.document {
             Some(_) => slot.binding().document == owed.document,
             None => {
-                slot.binding().attempt >= owed.attempt || (slot.step.0 > 0 && slot.binding().at > owed.at)
+                let rerun_job = slot.step.0 > 0;
+                slot.binding().at > owed.at && (slot.binding().attempt >= owed.attempt || rerun_job)
             }
         };
         let start = self.slots.partition_point(|slot| *slot.shard() < owed.shard);

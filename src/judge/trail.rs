@@ -2,8 +2,8 @@
 
 use super::Verdict;
 use super::join::Seen;
-use super::run::Slot;
-use crate::model::Outcome;
+use super::run::{Run, Slot};
+use crate::model::{Observation, Outcome};
 
 /// One test in one run.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +14,31 @@ pub(super) struct Standing {
     pub copies: u32,
     /// The first slot whose shard and attempt hold it twice.
     pub overlap: Option<usize>,
+}
+
+/// The recordings of several runs, in one row.
+pub(super) struct Runs<'a> {
+    pub slots: Vec<Slot<'a>>,
+    /// The tests of each slot.
+    pub lists: Vec<&'a [Observation]>,
+    /// For each slot, the number of its run.
+    run_of: Vec<usize>,
+}
+
+impl<'a> Runs<'a> {
+    pub fn new(runs: &[&Run<'a>]) -> Self {
+        Self {
+            slots: runs.iter().flat_map(|run| &run.slots).copied().collect(),
+            lists: runs.iter().flat_map(|run| run.lists()).collect(),
+            run_of: runs.iter().enumerate().flat_map(|(at, run)| run.slots.iter().map(move |_| at)).collect(),
+        }
+    }
+
+    /// How a test stands in each run that observed it.
+    pub fn standings(&self, seen: &[Seen<'_>]) -> impl Iterator<Item = Standing> {
+        let by_run = seen.chunk_by(|a, b| self.run_of[a.0] == self.run_of[b.0]);
+        by_run.filter_map(|seen| standing(&self.slots, seen))
+    }
 }
 
 /// The verdict after a later attempt or run. The last outcome that is not a skip stands.

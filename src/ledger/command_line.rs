@@ -64,8 +64,9 @@ fn map_paths(word: &str, replace: impl Fn(&str) -> String, prefixes: &[(String, 
             && rest[1..].starts_with(|c: char| c.is_alphanumeric() || c == '.' || c == '_');
         let starts = result.is_empty()
             || result.ends_with(separates)
-            || result.ends_with(':')
-            || is_short_option(&result);
+            || result.ends_with([':', '[', '{', '`'])
+            || result.ends_with("file://")
+            || ends_in_short_option(&result);
         let skip = prefixes
             .iter()
             .filter(|(prefix, _)| rest.starts_with(prefix))
@@ -86,8 +87,9 @@ fn map_paths(word: &str, replace: impl Fn(&str) -> String, prefixes: &[(String, 
 }
 
 /// `-I`, as in `-I/usr/include`.
-fn is_short_option(text: &str) -> bool {
-    text.len() == 2 && text.starts_with('-')
+fn ends_in_short_option(text: &str) -> bool {
+    let mut before_letter = text.chars().rev().skip(1);
+    before_letter.next() == Some('-') && before_letter.next().is_none_or(char::is_whitespace)
 }
 
 #[cfg(test)]
@@ -103,6 +105,7 @@ mod tests {
             "cp '</home/a b/x>' <C:\\out> && go test ./..."
         );
         assert_eq!(marked("PATH=/opt/bin:/usr/bin"), "PATH=</opt/bin>:</usr/bin>");
+        assert_eq!(marked("cc -I/opt/include file:///srv/a"), "cc -I</opt/include> file://</srv/a>");
         for unchanged in
             ["https://example.com/a/b", "//pkg/sub:all", "/p:Configuration=Debug", "tests/a.py::b", "a / b"]
         {

@@ -45,6 +45,8 @@ pub enum Error {
     NoRunToRetry { environment: Environment },
     #[error("the run has {}", match shard { Some(shard) => format!("no shard {shard}"), None => "several shards".into() })]
     NoShardToRetry { shard: Option<Shard>, shards: Vec<Shard> },
+    #[error("the {what} holds a secret, and would be committed as it is")]
+    SecretLabel { what: &'static str },
     #[error("cannot run {program}: {source}")]
     Command { program: String, source: io::Error },
 

@@ -70,16 +70,19 @@ impl Gathered {
             .filter_map(|it| std::fs::read_dir(it).ok())
             .flatten()
             .flatten();
-        let others: Vec<_> = entries
-            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
-            .map(|entry| entry.path())
-            .filter(|path| report::has_report_extension(path) && !known.contains(path.as_os_str()))
-            .collect();
-        let is_report = |path: &PathBuf| matches!(sniff(path), Ok((Sniff::Report(_), _)));
-        let others: Vec<_> = others.into_par_iter().with_min_len(16).filter(is_report).collect();
+        let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+        let others =
+            reports_among(files.map(|entry| entry.path()).filter(|path| !known.contains(path.as_os_str())));
         paths.extend(others);
         paths
     }
+}
+
+/// Those of the files that are named as reports are, and begin as one.
+pub(super) fn reports_among(files: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+    let files: Vec<_> = files.filter(|path| report::has_report_extension(path)).collect();
+    let is_report = |path: &PathBuf| path.is_file() && matches!(sniff(path), Ok((Sniff::Report(_), _)));
+    files.into_par_iter().with_min_len(16).filter(is_report).collect()
 }
 
 fn sniff(path: &Path) -> io::Result<(Sniff, Metadata)> {

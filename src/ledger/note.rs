@@ -2,10 +2,8 @@
 
 use std::fmt;
 
-use itertools::Itertools;
-
 use crate::model::TestId;
-use crate::render::words::plural;
+use crate::render::words::{plural, some_of};
 
 /// The most items that a note names.
 const NAMED: usize = 3;
@@ -45,8 +43,7 @@ pub enum Note {
 }
 
 fn some(items: &[impl fmt::Display]) -> String {
-    let named = items.iter().take(NAMED).join(", ");
-    if items.len() > NAMED { format!("{named} and {} more", items.len() - NAMED) } else { named }
+    some_of(items, NAMED)
 }
 
 impl fmt::Display for Note {

@@ -8,72 +8,16 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::command_line::CommandLine;
-use super::freshness::written;
-use super::gather::Gathered;
+pub(super) use super::draft::{Draft, Subject, bind, put_recording};
 use super::intake::{Intake, Taken};
-use super::placement::{Joining, Placement, in_run, new_run, newest_run, place};
+use super::labels::refuse_secret_labels;
+use super::placement::{Placement, in_run, new_run, newest_run, place};
 use super::workspace::Workspace;
-use super::{Error, Note, RecordOptions, Recorded, Result};
-use crate::git::{self, ObjectId, Snapshot};
+use super::{Error, Note, Recorded, Result};
 use crate::judge::{self, Evidence, Recording, Run, Stamp};
-use crate::model::{
-    Binding, ChangedPath, CommitId, Digest, Plan, Problem, ProblemKind, RecordingId, SourceId,
-};
+use crate::model::{Binding, Digest, Plan, Problem, ProblemKind, SourceId};
 use crate::report::{self, Depth};
-use crate::store::{self, Lock, Settings, Stored, Transaction, layout};
-
-/// The most changed paths that a binding lists.
-const LISTED_CHANGES: usize = 1000;
-
-/// The code that some reports tested.
-#[derive(Clone, Debug)]
-pub(super) struct Subject {
-    pub source: SourceId,
-    pub base: Option<CommitId>,
-    pub changed: Vec<ChangedPath>,
-    pub changed_omitted: u64,
-    pub claimed: bool,
-}
-
-impl Subject {
-    pub fn of_snapshot(snapshot: &Snapshot, claimed: bool) -> Self {
-        let changed: Vec<_> = snapshot.changed.iter().take(LISTED_CHANGES).cloned().collect();
-        let changed_omitted = (snapshot.changed.len() - changed.len()) as u64;
-        Self {
-            source: snapshot.source.clone(),
-            base: snapshot.base.map(git::commit_id),
-            changed,
-            changed_omitted,
-            claimed,
-        }
-    }
-
-    pub fn of_commit(commit: ObjectId, source: SourceId) -> Self {
-        Self {
-            source,
-            base: Some(git::commit_id(commit)),
-            changed: Vec::new(),
-            changed_omitted: 0,
-            claimed: true,
-        }
-    }
-}
-
-/// A recording to be.
-pub(super) struct Draft<'a> {
-    pub options: &'a RecordOptions,
-    pub joining: Joining,
-    pub gathered: &'a Gathered,
-    pub subject: Subject,
-    /// With a command, an unreadable report is a problem to record. Without, it is an error.
-    pub command: Option<CommandLine>,
-    pub problems: Vec<Problem>,
-    /// The files to keep out of Git.
-    pub not_source: Vec<PathBuf>,
-    /// A reason to refuse the reports once they are read.
-    pub objection: Option<Error>,
-}
+use crate::store::{self, Lock, Settings, Stored, Transaction};
 
 /// A recording, made.
 pub(super) struct Made {
@@ -99,7 +43,7 @@ impl Workspace<'_> {
         existing.extend(parked.iter().cloned());
         let (ci, at) = (self.ledger.host.ci(), self.time_after(&existing)?);
         let placement = place(&existing, options, draft.joining, ci.as_ref(), at)?;
-        let holders = holders(&existing, &draft, &placement, ci.as_ref().map(|ci| &ci.job));
+        let holders = draft.holders(&existing, &placement, ci.as_ref().map(|ci| &ci.job));
 
         let (transaction, mut notes) = match options.local {
             true => (Transaction::begin(&self.local_files, None)?, Vec::new()),
@@ -181,11 +125,10 @@ impl Workspace<'_> {
     ) -> Result<Taken> {
         let held: HashSet<Digest> =
             holders.iter().flat_map(|stamp| &stamp.binding.reports).map(|report| report.digest).collect();
+        let masker = self.ledger.masker(&settings.config, Some(self.root))?;
+        refuse_secret_labels(draft.options, &settings.config, &masker)?;
         let intake = Intake {
-            masker: &self
-                .ledger
-                .masker(&settings.config, Some(self.root))?
-                .with_command(draft.command.as_ref().map_or(&[], |it| &it.unmasked)),
+            masker: &masker.with_command(draft.command.as_ref().map_or(&[], |it| &it.unmasked)),
             max_bytes: settings.config.max_report_bytes,
             exit_status: draft.options.exit_status,
             held: &held,
@@ -310,37 +253,6 @@ impl Workspace<'_> {
     }
 }
 
-/// The recordings whose reports, given again, change nothing.
-fn holders<'a>(
-    existing: &'a [Stored],
-    draft: &Draft<'_>,
-    placement: &Placement,
-    job: Option<&crate::model::Job>,
-) -> Vec<&'a Arc<Stamp>> {
-    let entries = in_run(existing, &placement.run, &draft.options.environment);
-    let shard = entries.iter().filter(|it| *it.shard() == placement.shard);
-    let stamps = shard.clone().filter_map(|it| it.stamp()).filter(|stamp| stamp.binding.job.as_ref() == job);
-    let repeats = |stamp: &&Arc<Stamp>| match (draft.options.attempt, draft.joining) {
-        (Some(attempt), _) => stamp.binding.attempt == attempt.get(),
-        (None, Joining::Record) => true,
-        (None, Joining::Run) => stamp.binding.attempt == placement.attempt,
-        // A retry may give the very same bytes. It is the last attempt again only if nothing was
-        // run, declared or written since.
-        (None, Joining::Retry) => {
-            let recorded = std::time::UNIX_EPOCH
-                + std::time::Duration::from_millis(stamp.binding.at.as_millisecond().unsigned_abs() + 1);
-            draft.command.is_none()
-                && shard.clone().all(|it| *it.at() <= stamp.binding.at)
-                && draft
-                    .gathered
-                    .inputs
-                    .iter()
-                    .all(|input| written(input).is_none_or(|time| time <= recorded))
-        }
-    };
-    stamps.filter(repeats).collect()
-}
-
 fn as_problem(name: &str, error: Error, lenient: bool) -> Result<Problem> {
     let why = match &error {
         _ if !lenient => return Err(error),
@@ -352,52 +264,4 @@ fn as_problem(name: &str, error: Error, lenient: bool) -> Result<Problem> {
         _ => return Err(error),
     };
     Ok(Problem::new(ProblemKind::UnreadableReport, format!("{name}: {why}")))
-}
-
-/// A binding of reports that nothing more is known of.
-pub(super) fn bind(
-    subject: &Subject,
-    placement: &Placement,
-    environment: &crate::model::Environment,
-    at: jiff::Timestamp,
-    taken: &Taken,
-) -> Binding {
-    Binding {
-        source: subject.source.clone(),
-        source_claimed: subject.claimed,
-        base: subject.base.clone(),
-        changed: subject.changed.clone(),
-        changed_omitted: subject.changed_omitted,
-        run: placement.run.clone(),
-        environment: environment.clone(),
-        shard: placement.shard.clone(),
-        attempt: placement.attempt,
-        at,
-        origin: Default::default(),
-        job: None,
-        command: None,
-        command_digest: None,
-        exit_status: None,
-        reused: None,
-        local: false,
-        document: None,
-        problems: Vec::new(),
-        index: Digest::of(&[]),
-        archives: taken.archives.clone(),
-        reports: taken.reports.clone(),
-    }
-}
-
-/// Ties a binding to its index, and stages their folder.
-pub(super) fn put_recording(
-    transaction: &Transaction<'_>,
-    mut binding: Binding,
-    index: Vec<u8>,
-) -> Result<Arc<Stamp>> {
-    binding.index = Digest::of(&index);
-    let bytes = store::to_stored(&binding);
-    let id = RecordingId::from(Digest::of(&bytes));
-    let folder = layout::recording_folder(&binding.source, &binding.environment, &id);
-    transaction.put_folder(&folder, &[(layout::BINDING, bytes), (layout::INDEX, index)])?;
-    Ok(Arc::new(Stamp { id, binding }))
 }

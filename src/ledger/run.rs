@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::command_line::CommandLine;
-use super::gather::Gathered;
+use super::gather::{Gathered, reports_among};
+use super::labels::refuse_secret_labels;
 use super::placement::{Joining, place};
 use super::recorder::{Draft, Made, Subject};
 use super::workspace::Workspace;
@@ -15,7 +16,9 @@ use super::{Error, Ledger, Listing, Note, RecordOptions, Recorded, Result};
 use crate::host::{self, SearchHints, Started};
 use crate::judge::{self, Context, Evidence, Judgement, Keep, Question, Scope};
 use crate::model::{Digest, Gate, Plan, Problem, ProblemKind, RunId, SourceId};
+use crate::render::words::some_of;
 use crate::report::Depth;
+use crate::report::mask::Masker;
 use crate::store::{Settings, Stored};
 
 const SEARCH_MEMORY: &str = "search.json";
@@ -71,12 +74,14 @@ impl Ledger {
         // Whatever can be refused is refused before the tests take their time.
         let lock = workspace.lock()?;
         let settings = workspace.settings()?;
-        let command =
-            workspace.command_line(&options.command, &self.masker(&settings.config, Some(workspace.root))?);
+        let masker = self.masker(&settings.config, Some(workspace.root))?;
+        refuse_secret_labels(&options.record, &settings.config, &masker)?;
+        let command = workspace.command_line(&options.command, &masker);
         let plan = workspace.store().plan(&self.cache)?;
         let mut named = Gathered::default();
         options.reports.iter().filter_map(|path| self.gather(path).ok()).for_each(|more| named.extend(more));
-        let before = workspace.snapshot(&settings, &named.with_neighbours(workspace.root), false)?;
+        let named = named.with_neighbours(workspace.root);
+        let before = workspace.snapshot(&settings, &named, false)?;
         let (mut existing, parked) = workspace.existing(&before.source, options.record.local)?;
         if options.if_needed
             && let Some(ran) =
@@ -88,6 +93,9 @@ impl Ledger {
         place(&existing, &options.record, joining, self.host.ci().as_ref(), self.host.now()?)?;
         drop((lock, plan, existing));
 
+        // The command may clear away the reports of a run by hand, which is no change to the source.
+        let leftovers =
+            reports_among(before.changed.iter().map(|changed| workspace.root.join(&changed.path)));
         let started = Started::mark(&workspace.state_dir)?;
         let program =
             || options.command.first().map(|word| word.to_string_lossy().into_owned()).unwrap_or_default();
@@ -95,17 +103,24 @@ impl Ledger {
         let ended = ended.map_err(|source| Error::Command { program: program(), source })?;
 
         let lock = workspace.lock()?;
-        let (gathered, mut problems) = workspace.fresh_reports(options, &started, &command)?;
+        let (gathered, mut problems) = workspace.fresh_reports(options, &started, &command, &masker)?;
         problems.extend(ended.signal.map(|signal| {
             Problem::new(ProblemKind::Interrupted, format!("the command was stopped by signal {signal}"))
         }));
         let mut not_source = gathered.with_neighbours(workspace.root);
+        not_source.extend(named.into_iter().filter(|path| path.exists()));
+        not_source.sort();
+        not_source.dedup();
         let settings = Settings { exists: workspace.settings()?.exists, ..settings };
         let after = workspace.snapshot(&settings, &not_source, false)?;
         not_source.extend(after.matched_files.iter().cloned());
 
         let index = workspace.repo.index()?;
-        let reports: BTreeSet<_> = not_source.iter().filter_map(|path| workspace.relative(path)).collect();
+        let reports: BTreeSet<_> = not_source
+            .iter()
+            .chain(leftovers.iter().filter(|path| !path.exists()))
+            .filter_map(|path| workspace.relative(path))
+            .collect();
         let mut altered = workspace.repo.altered(&before, &after)?;
         altered.retain(|path| index.has_file(path) || !reports.contains(path));
         if !altered.is_empty() {
@@ -173,18 +188,9 @@ pub(super) fn judge_run(
 }
 
 fn source_changed(source: &SourceId, settings: &Settings, altered: &[String]) -> Judgement {
-    let question = Question { scope: Scope::Ran, ..Question::default() };
-    let mut judgement =
-        judge::judge(source, &Plan::default(), &settings.config, &Evidence::default(), &question);
-    let more = altered
-        .len()
-        .checked_sub(NAMED_FILES + 1)
-        .map(|more| format!(" and {} more", more + 1))
-        .unwrap_or_default();
-    let message = format!(
-        "{}{more} changed while the command ran, so nothing was recorded",
-        altered.iter().take(NAMED_FILES).join(", ")
-    );
+    let mut judgement = Judgement::blank(source, settings.config.deny_recovered);
+    let message =
+        format!("{} changed while the command ran, so nothing was recorded", some_of(altered, NAMED_FILES));
     judgement.problems.push(Problem::new(ProblemKind::SourceChanged, message));
     judgement.context.target = "working tree".into();
     Judgement { gate: Gate::Incomplete, ..judgement }
@@ -197,6 +203,7 @@ impl Workspace<'_> {
         options: &RunOptions,
         started: &Started,
         command: &CommandLine,
+        masker: &Masker,
     ) -> Result<(Gathered, Vec<Problem>)> {
         let mut gathered =
             if options.reports.is_empty() { self.search(started, command)? } else { Gathered::default() };
@@ -210,7 +217,7 @@ impl Workspace<'_> {
                 let (name, _) = self.names(Some(&self.ledger.absolute(path)));
                 problems.push(Problem::new(
                     ProblemKind::NoReport,
-                    format!("the command wrote no report to {name}"),
+                    format!("the command wrote no report to {}", masker.mask_text(&name)),
                 ));
             }
             gathered.extend(found);

@@ -8,6 +8,7 @@ use super::{Ledger, Result, Selection};
 use crate::git::{self, Now, ObjectId, Range, Tested};
 use crate::judge::{Judgement, Missing, Stale};
 use crate::model::{Binding, Plan, PlanLine};
+use crate::render::words::some_of;
 use crate::store::Store;
 
 /// How far back a commit of the tested source is looked for.
@@ -16,15 +17,11 @@ const SEARCHED_COMMITS: usize = 200;
 const NAMED_FILES: usize = 10;
 
 pub(super) fn describe(stale: &Stale) -> String {
-    let named = stale.files.iter().take(NAMED_FILES).join(", ");
-    match stale.files.len() {
-        0 => format!(
-            "the newest run tested other files (source {}); this clone cannot tell which",
-            stale.source.short()
-        ),
-        count if count <= NAMED_FILES => format!("changed since the newest run: {named}"),
-        count => format!("changed since the newest run: {named} and {} more", count - NAMED_FILES),
+    if stale.files.is_empty() {
+        let source = stale.source.short();
+        return format!("the newest run tested other files (source {source}); this clone cannot tell which");
     }
+    format!("changed since the newest run: {}", some_of(&stale.files, NAMED_FILES))
 }
 
 impl Ledger {

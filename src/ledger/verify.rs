@@ -24,7 +24,8 @@ pub enum Listing {
 pub struct Selection {
     /// The environments to judge. If empty, every one that is planned or has a run.
     pub environments: Vec<Environment>,
-    /// The run that decides. If `None` the newest does; for the working tree on CI, this pipeline's.
+    /// The run that decides. If `None` the newest does; on CI, this pipeline's, for the working
+    /// tree and for a pack that holds it.
     pub run: Option<RunId>,
     /// Only runs that a CI provider made count.
     pub ci_only: bool,
@@ -103,7 +104,12 @@ impl Ledger {
     }
 
     pub(super) fn question(&self, located: &Located, selection: &Selection) -> Question {
-        let pipeline = self.host.ci().filter(|_| matches!(located.place, Place::WorkingTree(_)));
+        let pipeline = self.host.ci().filter(|ci| match located.place {
+            Place::WorkingTree(_) => true,
+            // A pack also carries the source's committed runs, which must not stand in for a job that died.
+            Place::Pack { .. } => located.stored.iter().any(|it| it.run().stems_from(&ci.run)),
+            Place::Commit(_) => false,
+        });
         Question {
             environments: selection.environments.clone(),
             run: selection.run.clone().or(pipeline.map(|ci| ci.run)),
@@ -132,7 +138,7 @@ impl Ledger {
         let mut judgement = judge::judge(&located.source, &rules.plan, &rules.config, &evidence, &question);
         judgement.context = located.context.clone();
         judgement.context.uncommitted = self.uncommitted(located);
-        if located.stored.is_empty() && !selection.local {
+        if !located.stored.iter().any(|it| selection.takes(it)) && !selection.local {
             judgement.context.stale = self.staleness(located, selection)?;
             if let Some(stale) = &judgement.context.stale {
                 judgement

@@ -18,12 +18,17 @@ pub struct CompletionsArgs {
 }
 
 pub fn completions(args: CompletionsArgs, context: &Context) -> Result<Exit, Failure> {
-    let output = context.output(&[])?;
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "testledger", &mut script);
+    print(context, "script", &script)
+}
+
+/// The text as it is, or as a field of a JSON object.
+fn print(context: &Context, field: &str, text: &[u8]) -> Result<Exit, Failure> {
+    let output = context.output(&[])?;
     output.write(|out| match output.format {
-        Format::Json => json::write(out, &json!({ "script": String::from_utf8_lossy(&script) })),
-        _ => out.write_all(&script),
+        Format::Json => json::write(out, &json!({ field: String::from_utf8_lossy(text) })),
+        _ => out.write_all(text),
     })?;
     Ok(Exit::OK)
 }
@@ -40,8 +45,9 @@ pub struct ManArgs {
 pub fn man(args: ManArgs, context: &Context) -> Result<Exit, Failure> {
     let output = context.output(&[])?;
     let Some(folder) = args.folder else {
-        output.write(|out| clap_mangen::Man::new(Cli::command()).render(out))?;
-        return Ok(Exit::OK);
+        let mut page = Vec::new();
+        clap_mangen::Man::new(Cli::command()).render(&mut page)?;
+        return print(context, "page", &page);
     };
     let path = context.ledger.dir().join(&folder);
     fs_err::create_dir_all(&path)?;

@@ -1,0 +1,94 @@
+//! The one thing to do next about a gate.
+
+use super::quoted;
+use crate::judge::{Judgement, Missing, Verdict};
+use crate::model::{Gate, ProblemKind};
+
+/// The one thing to do next.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// What it is for.
+    pub advice: String,
+    /// The command to type, if there is one.
+    pub command: Option<String>,
+}
+
+fn step(advice: impl Into<String>, command: impl Into<String>) -> Option<Step> {
+    Some(Step { advice: advice.into(), command: Some(command.into()) })
+}
+
+/// `testledger show` for the judgement's target, with more words.
+pub fn show_command(judgement: &Judgement, more: &[&str]) -> String {
+    let context = &judgement.context;
+    let target = (context.commit.is_some() || context.digest.is_some()).then_some(context.target.as_str());
+    let target = target.or(context.local.then_some("--local"));
+    quoted(["testledger", "show"].into_iter().chain(target).chain(more.iter().copied()))
+}
+
+/// What to do about a gate that is not `pass`.
+pub fn next_step(judgement: &Judgement) -> Option<Step> {
+    let context = &judgement.context;
+    let has = |kind| has_problem(judgement, kind);
+    let command = context.stale.as_ref().and_then(|stale| stale.command.as_ref());
+    let command = command.or_else(|| judgement.recordings.first()?.binding.command.as_ref());
+    let command =
+        command.map_or("YOUR-TEST-COMMAND".into(), |words| quoted(words.iter().map(String::as_str)));
+    let unrun = judgement.problems.iter().find(|problem| problem.kind == ProblemKind::NoRun);
+    let troubled = unrun.or(judgement.problems.first()).and_then(|problem| problem.environment.as_ref());
+    let environment =
+        troubled.filter(|name| !name.is_default()).map(|name| format!(" --env {}", quoted([name.as_str()])));
+    let environment = environment.unwrap_or_default();
+    let run = |flags: &str| format!("testledger run{environment}{flags} -- {command}");
+
+    if judgement.gate == Gate::Pass {
+        None
+    } else if context.uncommitted > 0 {
+        step("commit the evidence", "git add .testledger && git commit")
+    } else if has(ProblemKind::SourceChanged) {
+        let advice = "add by-products to .testledger/exclude, or keep the change and run again";
+        Some(Step { advice: advice.into(), command: None })
+    } else if context.local && !judgement.has_evidence() {
+        step("run the tests", run(" --local"))
+    } else if has(ProblemKind::NoReport) {
+        None
+    } else if unrun.is_some() || context.stale.is_some() || has(ProblemKind::NoPlan) {
+        step("run the tests", run(""))
+    } else if has(ProblemKind::MissingShard) {
+        step("run the missing shard, or merge its pack", run(" --shard N/TOTAL"))
+    } else if has(ProblemKind::Owed) {
+        step("record the attempt that is owed", format!("testledger append{environment} REPORT"))
+    } else if has(ProblemKind::Unplanned) {
+        step("run without --locked, and commit the plan", run(""))
+    } else if judgement.problems.iter().any(|problem| problem.kind.gate() == Gate::Incomplete) {
+        step("run the tests again, to the end", run(""))
+    } else if let Some(pattern) = judgement.suggested_patterns.first() {
+        let advice = format!(
+            "if such names change on every run, add {:?} to \"unplanned\" in .testledger/config.json",
+            pattern.to_string()
+        );
+        Some(Step { advice, command: None })
+    } else if context.brought_back > 0 {
+        step(
+            "a merge brought back a test that one side had removed; accept its removal again",
+            "testledger plan accept",
+        )
+    } else if judgement.counts.missing > 0
+        && judgement.problems.is_empty()
+        && !has_invented_failure(judgement)
+    {
+        let skipped =
+            judgement.tests.iter().all(|test| matches!(test.missing, None | Some(Missing::Skipped)));
+        let what = if skipped { "skipped" } else { "removed" };
+        step(format!("if they were {what} on purpose"), "testledger plan accept")
+    } else {
+        step("see what failed", show_command(judgement, &[]))
+    }
+}
+
+pub(super) fn has_problem(judgement: &Judgement, kind: ProblemKind) -> bool {
+    judgement.problems.iter().any(|problem| problem.kind == kind)
+}
+
+fn has_invented_failure(judgement: &Judgement) -> bool {
+    judgement.tests.iter().any(|test| test.invented && test.verdict > Verdict::Recovered)
+}
