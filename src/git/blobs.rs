@@ -17,6 +17,13 @@ impl Repo {
         self.object(id, Kind::Blob)
     }
 
+    /// Whether no commit can hold the object. A partial clone is never sure.
+    pub fn surely_lacks(&self, id: ObjectId) -> bool {
+        id.kind() == self.gix().object_hash()
+            && matches!(self.gix().objects.try_header(&id), Ok(None))
+            && !self.is_partial()
+    }
+
     /// The content that a Git LFS pointer stands for, or `None` if these bytes are no pointer.
     pub fn lfs_object(&self, pointer: &[u8]) -> Result<Option<Vec<u8>>> {
         let Some(digest) = lfs_digest(pointer) else { return Ok(None) };

@@ -122,7 +122,8 @@ impl Repo {
         self.commit(id)?.ok_or(Error::MissingObject { id })
     }
 
-    fn merge_bases(&self, a: ObjectId, b: ObjectId) -> Result<Vec<ObjectId>> {
+    /// All the best common ancestors that this clone has.
+    pub fn merge_bases(&self, a: ObjectId, b: ObjectId) -> Result<Vec<ObjectId>> {
         let bases = self.gix().merge_bases_many(a, &[b]).to("find the merge base")?;
         Ok(bases.into_iter().map(|id| id.detach()).collect())
     }

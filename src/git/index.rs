@@ -53,7 +53,7 @@ impl Repo {
         Ok(cached.insert(Index(Arc::new(loaded))).clone())
     }
 
-    /// Does `git add -A` for exactly these literal paths, which settles their conflicts.
+    /// Does `git add -Af` for exactly these literal paths, which settles their conflicts.
     pub fn stage(&self, paths: &[String]) -> Result<()> {
         let (root, index) = (self.root()?, self.index()?);
         // `git add` refuses a path that names nothing, and takes no path to mean everything.
@@ -62,7 +62,10 @@ impl Repo {
         };
         let list = paths.iter().filter(known).join("\0");
         if !list.is_empty() {
-            self.git(&["add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"], list.as_bytes())?;
+            self.git(
+                &["add", "--all", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"],
+                list.as_bytes(),
+            )?;
         }
         Ok(())
     }

@@ -35,35 +35,48 @@ impl Repo {
 
     /// The other side of a merge, cherry-pick, revert or rebase that is in progress.
     pub fn other_heads(&self) -> Result<Vec<ObjectId>> {
-        let mut heads = Vec::new();
+        let mut heads = self.merge_heads()?;
         let rebasing = ["rebase-merge", "rebase-apply"].iter().any(|name| self.git_dir().join(name).exists());
-        let names = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
         // A finished rebase may leave its `REBASE_HEAD` behind.
-        for name in names.into_iter().chain(rebasing.then_some("REBASE_HEAD")) {
-            if name != "MERGE_HEAD" && self.has_reftable() {
+        for name in ["CHERRY_PICK_HEAD", "REVERT_HEAD"].into_iter().chain(rebasing.then_some("REBASE_HEAD")) {
+            if self.has_reftable() {
                 heads.extend(self.git_rev_parse(name)?);
-                continue;
-            }
-            match std::fs::read(self.git_dir().join(name)) {
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
-                lines => heads.extend(parse_ids(&lines.to(format_args!("read {name}"))?)?),
+            } else {
+                heads.extend(self.listed_in(name)?);
             }
         }
         Ok(heads.into_iter().unique().collect())
     }
 
-    /// `HEAD` and the local branches, each commit once.
-    pub fn branch_tips(&self) -> Result<Vec<ObjectId>> {
-        let mut tips = Vec::from_iter(self.head()?);
-        if self.has_reftable() {
-            tips.extend(parse_ids(&self.git(&["rev-parse", "--branches"], &[])?)?);
-        } else {
-            let references = self.gix().references().to("list the branches")?;
-            // Git too passes over a broken branch.
-            let branches = references.local_branches().to("list the branches")?.flatten();
-            tips.extend(branches.filter_map(|mut branch| Some(branch.peel_to_id().ok()?.detach())));
-        }
+    /// The other sides of a merge that is in progress.
+    pub fn merge_heads(&self) -> Result<Vec<ObjectId>> {
+        self.listed_in("MERGE_HEAD")
+    }
+
+    /// The commits of every branch, tag and other ref, of every worktree's `HEAD`, and of the stash.
+    pub fn all_tips(&self) -> Result<Vec<ObjectId>> {
+        let mut tips = self.rev_list(&["--no-walk", "--all"])?;
+        tips.extend(self.rev_list(&["--walk-reflogs", "refs/stash"])?);
         Ok(tips.into_iter().unique().collect())
+    }
+
+    /// As [`Self::all_tips`], with all that was lately checked out, fetched or is being merged.
+    pub fn recent_tips(&self) -> Result<Vec<ObjectId>> {
+        let mut tips = self.other_heads()?;
+        tips.extend(self.rev_list(&["--no-walk", "--all", "--reflog", "FETCH_HEAD"])?);
+        Ok(tips.into_iter().unique().collect())
+    }
+
+    fn rev_list(&self, args: &[&str]) -> Result<Vec<ObjectId>> {
+        parse_ids(&self.git(&[&["rev-list", "--ignore-missing"], args, &["--"]].concat(), &[])?)
+    }
+
+    /// The commits in a file of the Git directory.
+    fn listed_in(&self, name: &str) -> Result<Vec<ObjectId>> {
+        match std::fs::read(self.git_dir().join(name)) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Vec::new()),
+            lines => parse_ids(&lines.to(format_args!("read {name}"))?),
+        }
     }
 
     fn has_reftable(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Asks `git` for what gix cannot do: reftable, rare revisions and encodings, fetching and staging.
+//! Asks `git` for what gix cannot do: reftable, listing refs, rare revisions and encodings, fetching and staging.
 //!
 //! No shell is involved. Callers put users' text after `--end-of-options` or `--`, or on standard input.
 

@@ -8,10 +8,11 @@ use serde::Serialize;
 
 use super::parking::object_paths;
 use super::prune::is_litter;
+use super::repair::intact_object;
 use super::workspace::Workspace;
 use super::{Error, Ledger, Result};
 use crate::git;
-use crate::model::{CommitId, Digest, MAX_FILE_BYTES};
+use crate::model::CommitId;
 use crate::report::{self, Depth};
 use crate::store::{self, Damage, Store, Stored, layout};
 
@@ -26,7 +27,7 @@ pub struct FsckOptions {
 }
 
 /// Something that is wrong with a store.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Fault {
     /// The commit that did it. `None` if it is in the working tree.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -58,11 +59,12 @@ pub struct Checkup {
     pub commits: u64,
 }
 
-/// Damage is a finding. Anything else, such as a failing disk or a later format, ends the check.
-pub(super) fn finding<T>(result: Result<T, store::Error>, faults: &mut Vec<Fault>) -> Result<Option<T>> {
+/// Damage is a finding. Anything else ends the check: a failing disk, a later format, a file not fetched.
+fn finding<T>(result: Result<T, store::Error>, faults: &mut Vec<Fault>) -> Result<Option<T>> {
     use store::Error::{Config, Damaged, Link, Plan, TooLarge};
 
     match result {
+        Err(error @ Damaged { damage: Damage::LfsPointer, .. }) => Err(error.into()),
         Err(error @ (Damaged { .. } | Config { .. } | Plan { .. } | Link { .. } | TooLarge { .. })) => {
             faults.push(Fault::new(error));
             Ok(None)
@@ -71,107 +73,94 @@ pub(super) fn finding<T>(result: Result<T, store::Error>, faults: &mut Vec<Fault
     }
 }
 
+/// `None` for damage, which is reported elsewhere.
+pub(super) fn unless_damaged<T>(result: Result<T, store::Error>) -> Result<Option<T>> {
+    finding(result, &mut Vec::new())
+}
+
 impl Ledger {
     /// Hashes every object, binding and index, and compares each index with its reports.
     ///
-    /// In a bare repository it checks the store of `HEAD`.
+    /// It checks the local store too; in a bare repository, the store of `HEAD`.
     pub fn fsck(&self, options: &FsckOptions) -> Result<Checkup> {
-        let repo = self.repository()?;
         let mut checkup = Checkup::default();
         let rewrites = options.history.as_ref().map(|revisions| self.rewrites(revisions)).transpose()?;
+        let (commits, rewrites) = rewrites.unwrap_or_default();
         match self.workspace() {
             Ok(workspace) => {
-                let lock = if options.repair { Some(workspace.lock()?) } else { workspace.read_lock()? };
-                if let Err(
-                    error @ (Error::OutsideSparseCone | Error::Store(store::Error::UnknownVersion { .. })),
-                ) = workspace.settings()
-                {
-                    return Err(error);
-                }
-                if let Some(lock) = lock.as_ref().filter(|_| options.repair) {
-                    let removed =
-                        rewrites.iter().flat_map(|(_, found)| found).filter_map(|it| it.folder.clone());
-                    checkup.repaired = workspace.repair(lock, removed.collect())?;
-                }
-                self.check(&workspace.store(), &mut checkup)?;
-                checkup.faults.extend(
-                    workspace.conflicts()?.iter().map(|path| Fault::new(format!("{path} is in conflict"))),
-                );
-                checkup.faults.extend(workspace.uncommitted_removals()?.into_iter().map(|it| it.fault));
+                let wanted =
+                    options.repair.then(|| rewrites.iter().filter_map(|it| it.folder.clone()).collect());
+                workspace.check(wanted, &mut checkup)?;
             }
             Err(Error::Git(git::Error::NoWorkTree)) if !options.repair => {
-                self.check(&Store::of_commit(repo, &self.commit(repo.resolve("HEAD")?)?), &mut checkup)?;
+                self.check(&self.store_at(self.repository()?.resolve("HEAD")?)?, &mut checkup)?;
             }
             Err(error) => return Err(error),
         }
-        if let Some((commits, found)) = rewrites {
-            checkup.commits = commits;
-            checkup.faults.extend(found.into_iter().map(|it| it.fault));
-        }
-        checkup.faults = checkup
-            .faults
-            .into_iter()
-            .unique_by(|fault| (fault.commit.clone(), fault.message.clone()))
-            .collect();
-        Ok(checkup)
+        let faults = checkup.faults.into_iter().chain(rewrites.into_iter().map(|it| it.fault));
+        Ok(Checkup { faults: faults.unique().collect(), commits, ..checkup })
     }
 
     fn check(&self, store: &Store, checkup: &mut Checkup) -> Result<()> {
-        let faults = &mut checkup.faults;
-        let Some(mut files) = finding(store.files.below(""), faults)? else { return Ok(()) };
+        let Some(mut files) = finding(store.files.below(""), &mut checkup.faults)? else { return Ok(()) };
         files.retain(|path| !is_litter(path) && !path.starts_with(&format!("{}/", layout::STAGING)));
         if files.is_empty() {
             return Ok(());
         }
-        let mut unnamed: BTreeSet<String> = files.into_iter().collect();
-        finding(store.settings(&self.cache), faults)?;
-        let plan = finding(store.plan(&self.cache), faults)?;
-        let fixed = store::fixed_files()
-            .map(|(path, _)| path)
-            .chain([layout::CONFIG, layout::EXCLUDE].map(String::from));
-        for path in fixed.filter(|path| !unnamed.remove(path)) {
-            faults.push(Fault::new(store.damaged(&path, Damage::Missing)));
-        }
-        unnamed.retain(|path| {
-            !path.starts_with(layout::PLAN)
-                || plan
-                    .as_ref()
-                    .is_some_and(|plan| !plan.files.keys().any(|it| layout::plan_file(it) == *path))
-        });
-
-        let folders: Vec<String> =
-            store.sources()?.iter().map(|source| store.folders(source)).flatten_ok().try_collect()?;
-        let checked: Vec<_> = folders.par_iter().map(|folder| check_folder(store, folder)).collect();
-        let mut named = BTreeSet::new();
-        for (folder, result) in folders.iter().zip(checked) {
-            let (stored, found) = result?;
-            faults.extend(found);
-            checkup.recordings += 1;
-            named.extend(object_paths(&stored));
-            let names: &[&str] = match stored.as_ref().map(Stored::stamp) {
-                Some(None) => &[layout::EXPECTATION],
-                Some(Some(_)) => &[layout::BINDING, layout::INDEX],
-                None => &[layout::BINDING, layout::INDEX, layout::EXPECTATION],
-            };
-            for name in names {
-                unnamed.remove(&format!("{folder}/{name}"));
+        let mut named = self.check_rules(store, &mut checkup.faults)?;
+        let fixed = store::fixed_files().map(|(path, _)| path);
+        for path in fixed.chain([layout::CONFIG, layout::EXCLUDE].map(String::from)) {
+            if !files.contains(&path) {
+                checkup.faults.push(Fault::new(store.damaged(&path, Damage::Missing)));
             }
+            named.insert(path);
         }
-        checkup.objects = named.len() as u64;
-        for path in unnamed.difference(&named) {
-            let bytes = |digest| {
-                store
-                    .files
-                    .read(path, MAX_FILE_BYTES)
-                    .map(|bytes| bytes.is_some_and(|bytes| Digest::of(&bytes) == digest))
-            };
-            match finding(layout::object_digest(path).map_or(Ok(true), bytes), faults)? {
-                Some(false) => faults.push(Fault::new(store.damaged(path, Damage::Changed))),
-                _ => checkup.spare.push(store.files.describe(path)),
+        named.extend(check_recordings(store, checkup)?);
+        for path in files.iter().filter(|path| !named.contains(*path)) {
+            if layout::object_digest(path).is_some() && intact_object(store, path)?.is_none() {
+                checkup.faults.push(Fault::new(store.damaged(path, Damage::Changed)));
+            } else {
+                checkup.spare.push(store.files.describe(path));
             }
         }
         Ok(())
     }
+
+    /// Checks the settings and the plan. Returns the plan's files.
+    fn check_rules(&self, store: &Store, faults: &mut Vec<Fault>) -> Result<BTreeSet<String>> {
+        finding(store.settings(&self.cache), faults)?;
+        Ok(match finding(store.plan(&self.cache), faults)? {
+            Some(plan) => plan.files.keys().map(layout::plan_file).collect(),
+            None => store.files.below(layout::PLAN)?.into_iter().collect(),
+        })
+    }
+}
+
+/// The folders of the recordings and expectations of every source.
+pub(super) fn all_folders(store: &Store) -> Result<Vec<String>> {
+    Ok(store.sources()?.iter().map(|source| store.folders(source)).flatten_ok().try_collect()?)
+}
+
+/// Returns the files that they consist of or name.
+fn check_recordings(store: &Store, checkup: &mut Checkup) -> Result<BTreeSet<String>> {
+    let folders = all_folders(store)?;
+    let checked: Vec<_> = folders.par_iter().map(|folder| check_folder(store, folder)).collect();
+    let (mut files, mut objects) = (BTreeSet::new(), BTreeSet::new());
+    for (folder, result) in folders.iter().zip(checked) {
+        let (stored, faults) = result?;
+        checkup.faults.extend(faults);
+        objects.extend(object_paths(&stored));
+        let names: &[&str] = match stored.as_ref().map(Stored::stamp) {
+            Some(None) => &[layout::EXPECTATION],
+            Some(Some(_)) => &[layout::BINDING, layout::INDEX],
+            None => &[layout::BINDING, layout::INDEX, layout::EXPECTATION],
+        };
+        files.extend(names.iter().map(|name| format!("{folder}/{name}")));
+    }
+    checkup.recordings += folders.len() as u64;
+    checkup.objects += objects.len() as u64;
+    files.append(&mut objects);
+    Ok(files)
 }
 
 fn check_folder(store: &Store, folder: &str) -> Result<(Option<Stored>, Vec<Fault>)> {
@@ -199,12 +188,34 @@ fn check_folder(store: &Store, folder: &str) -> Result<(Option<Stored>, Vec<Faul
 }
 
 impl Workspace<'_> {
-    /// The paths among runs and objects that Git could not merge, from the repository's root.
+    /// Repairs first if there is a list of the recordings that are `wanted` back.
+    fn check(&self, wanted: Option<BTreeSet<String>>, checkup: &mut Checkup) -> Result<()> {
+        let lock = if wanted.is_some() { Some(self.lock()?) } else { self.read_lock()? };
+        if let Err(error @ (Error::OutsideSparseCone | Error::Store(store::Error::UnknownVersion { .. }))) =
+            self.settings()
+        {
+            return Err(error);
+        }
+        if let Some((lock, wanted)) = lock.as_ref().zip(wanted) {
+            checkup.repaired = self.repair(lock, wanted)?;
+        }
+        self.ledger.check(&self.store(), checkup)?;
+        let mut local = Checkup::default();
+        check_recordings(&self.local_store(), &mut local)?;
+        checkup.faults.extend(local.faults);
+        for path in self.conflicts()? {
+            checkup.faults.push(Fault::new(format!("{} is in conflict", layout::in_repository(&path))));
+        }
+        checkup.faults.extend(self.uncommitted_removals()?.into_iter().map(|it| it.fault));
+        Ok(())
+    }
+
+    /// The paths among runs and objects that Git could not merge.
     pub fn conflicts(&self) -> Result<Vec<String>> {
-        let index = self.repo.index()?;
-        Ok([layout::OBJECTS, layout::RUNS]
-            .into_iter()
-            .flat_map(|folder| index.unmerged_under(&layout::in_repository(folder)))
-            .collect())
+        let unmerged = self.repo.index()?.unmerged_under(layout::ROOT);
+        let paths = unmerged.iter().filter_map(|path| Some(path.split_once('/')?.1));
+        let is_evidence =
+            |path: &&str| matches!(path.split_once('/'), Some((layout::RUNS | layout::OBJECTS, _)));
+        Ok(paths.filter(is_evidence).map(String::from).collect())
     }
 }

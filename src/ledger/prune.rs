@@ -5,17 +5,25 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::fsck::unless_damaged;
 use super::parking::object_paths;
-use super::{Ledger, Result};
-use crate::model::SourceId;
-use crate::store::{Files, Store, Stored, Transaction, layout};
+use super::workspace::Workspace;
+use super::{Ledger, Note, Result};
+use crate::model::{Binding, MAX_FILE_BYTES, SourceId};
+use crate::store::{Files, FolderFiles, Store, Stored, Transaction, layout};
 
 /// How long `prune` keeps runs unless it is told otherwise.
 pub const DEFAULT_KEEP_DAYS: u32 = 30;
+
+/// Old runs weigh on a checkout from this many sources on, or from about this many bytes.
+const HEAVY_SOURCES: usize = 200;
+const HEAVY_BYTES: u64 = 50 << 20;
+/// How many sources are looked at for an old one. The order of their ids is as good as random.
+const SAMPLED_SOURCES: usize = 8;
 
 /// What left the working tree, or would.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -43,51 +51,36 @@ impl Ledger {
             return Ok(Pruned { dry_run, ..Pruned::default() });
         };
         let head = self.commit(head)?;
-        let parents: Vec<Store> = head
-            .parents
-            .iter()
-            .map(|id| Ok::<_, super::Error>(Store::of_commit(workspace.repo, &self.commit(*id)?)))
-            .try_collect()?;
-        let head = self.locate_commit(head)?;
-        // An amend replaces `HEAD`, so only what a parent holds is safe in history.
-        let held = |path: &str| -> Result<bool> {
-            let Some(key) = head.store.files.content_key(path)? else { return Ok(false) };
-            Ok(parents
-                .iter()
-                .any(|parent| parent.files.content_key(path).is_ok_and(|other| other.as_ref() == Some(&key))))
+        let in_use = [working.source.clone(), self.commit_source(&head)?];
+        let history = History {
+            working: &workspace.files,
+            head: self.store_at(head.id)?,
+            parents: head.parents.iter().map(|id| self.store_at(*id)).try_collect()?,
         };
-        let limit = self.host.now()?.checked_sub(SignedDuration::from_hours(24 * i64::from(keep_days))).ok();
-        let may_go = |runs: &[Stored]| -> Result<bool> {
-            let source = runs[0].source();
-            let old = keep_days == 0 || runs.iter().all(|it| limit.is_some_and(|limit| *it.at() < limit));
-            if !old || *source == working.source || *source == head.source {
-                return Ok(false);
-            }
-            let present =
-                object_paths(runs).filter(|path| workspace.files.inspect(path).is_ok_and(|it| it.is_some()));
-            let files = workspace
-                .files
-                .below(&layout::source_folder(source))?
-                .into_iter()
-                .filter(|path| !is_litter(path));
-            files.chain(present).map(|path| held(&path)).process_results(|mut held| held.all(|it| it))
+        let now = self.host.now()?;
+        let may_go = |runs: &&[Stored]| {
+            let is_old = keep_days == 0 || are_older(runs, keep_days, now);
+            Ok(is_old && !in_use.contains(runs[0].source()) && history.keeps_source(runs)?)
         };
 
         let all = working.store.all_recordings()?;
-        let sources: Vec<&[Stored]> = all.chunk_by(|a, b| a.source() == b.source()).collect();
-        let going: Vec<bool> = sources.par_iter().map(|runs| may_go(runs)).collect::<Result<_>>()?;
-        let (gone, kept): (Vec<_>, Vec<_>) = sources.into_iter().zip(going).partition(|(_, goes)| *goes);
-        let needed: BTreeSet<String> = object_paths(kept.into_iter().flat_map(|(runs, _)| runs)).collect();
-
+        let sources = all.chunk_by(|a, b| a.source() == b.source()).collect_vec();
+        let going: Vec<bool> = sources.par_iter().map(may_go).collect::<Result<_>>()?;
         let mut pruned = Pruned { dry_run, ..Pruned::default() };
-        let mut removals = Vec::new();
-        for (runs, _) in gone {
-            pruned.sources.push(runs[0].source().clone());
-            pruned.recordings += runs.len() as u64;
-            removals.push(layout::source_folder(runs[0].source()));
+        let (mut needed, mut released) = (BTreeSet::new(), BTreeSet::new());
+        for (runs, goes) in sources.into_iter().zip(going) {
+            if goes {
+                pruned.sources.push(runs[0].source().clone());
+                pruned.recordings += runs.len() as u64;
+                released.extend(object_paths(runs));
+            } else {
+                needed.extend(object_paths(runs));
+            }
         }
+        let mut removals = pruned.sources.iter().map(layout::source_folder).collect_vec();
         for path in workspace.files.below(layout::OBJECTS)? {
-            if layout::object_digest(&path).is_some() && !needed.contains(&path) && held(&path)? {
+            let is_spare = layout::object_digest(&path).is_some() && !needed.contains(&path);
+            if is_spare && (released.contains(&path) || history.keeps(&path)?) {
                 pruned.objects += 1;
                 pruned.bytes += workspace.files.inspect(&path)?.map_or(0, |metadata| metadata.len());
                 removals.push(path);
@@ -100,6 +93,49 @@ impl Ledger {
         }
         Ok(pruned)
     }
+}
+
+/// Tells what can leave the working tree. An amend replaces `HEAD`, so a parent must hold it too.
+struct History<'a> {
+    working: &'a FolderFiles,
+    head: Store,
+    parents: Vec<Store>,
+}
+
+impl History<'_> {
+    /// Whether it keeps every file of a source's `runs`, and every object of theirs.
+    fn keeps_source(&self, runs: &[Stored]) -> Result<bool> {
+        let files = self.working.below(&layout::source_folder(runs[0].source()))?;
+        let paths = files.into_iter().filter(|path| !is_litter(path)).chain(object_paths(runs));
+        paths.map(|path| self.keeps(&path)).process_results(|mut kept| kept.all(|it| it))
+    }
+
+    /// Whether it has the very bytes that the working tree has at `path`, if that has any.
+    fn keeps(&self, path: &str) -> Result<bool> {
+        let Some(bytes) = self.working.read(path, MAX_FILE_BYTES)? else { return Ok(true) };
+        let Some(key) = self.head.files.content_key(path)? else { return Ok(false) };
+        let agrees = |parent: &Store| parent.files.content_key(path).ok().flatten().as_ref() == Some(&key);
+        Ok(self.parents.iter().any(agrees)
+            && unless_damaged(self.head.files.read(path, MAX_FILE_BYTES))?.flatten() == Some(bytes))
+    }
+}
+
+impl Workspace<'_> {
+    /// A note if the `tracked` sources weigh on the checkout, and some are old enough to prune.
+    pub fn prune_due(&self, tracked: &[SourceId], newest: &Binding) -> Option<Note> {
+        let each: u64 = newest.reports.iter().map(|report| report.size).sum();
+        let count = tracked.len();
+        let is_heavy =
+            count >= HEAVY_SOURCES || (count > 2 && each.saturating_mul(count as u64) >= HEAVY_BYTES);
+        let is_old = |source| {
+            self.store().recordings(source).is_ok_and(|runs| are_older(&runs, DEFAULT_KEEP_DAYS, newest.at))
+        };
+        (is_heavy && tracked.iter().take(SAMPLED_SOURCES).any(is_old)).then_some(Note::PruneDue(count as u64))
+    }
+}
+
+fn are_older(runs: &[Stored], days: u32, now: Timestamp) -> bool {
+    runs.iter().all(|it| now.duration_since(*it.at()) > SignedDuration::from_hours(24 * i64::from(days)))
 }
 
 pub(super) fn is_litter(path: &str) -> bool {

@@ -1,172 +1,185 @@
 //! `fsck --repair`: restores from history, and settles Git's conflicts among runs and objects.
 //!
 //! Every such file has one right content, which its path names, so a conflict needs no choice: each
-//! run of either side is kept. Nothing is removed that history does not have.
+//! run of either side is kept. Git may have taken a run for the rename of another, and moved it or
+//! merged two into one. Its folder's name survives that, and finds the original in some commit.
+//! Nothing is removed that history does not have; what cannot be restored stays as it is.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+use super::Result;
+use super::fsck::{all_folders, unless_damaged};
 use super::parking::object_paths;
-use super::rewrites::recording_folder;
+use super::rewrites::{recording_folder, recording_folders};
 use super::workspace::Workspace;
-use super::{Error, Result};
+use crate::git::Range;
 use crate::model::{DEFAULT_EXCLUDE, Digest, MAX_FILE_BYTES};
 use crate::store::{self, Files, HistoryIndex, Lock, Store, Stored, Transaction, layout};
+
+/// A repair in progress. Its paths are in the store.
+struct Repair<'a> {
+    workspace: &'a Workspace<'a>,
+    transaction: Transaction<'a>,
+    conflicts: BTreeSet<String>,
+    /// What was restored, removed or settled.
+    touched: BTreeSet<String>,
+}
 
 impl Workspace<'_> {
     /// `wanted` are the folders of recordings to bring back. Returns the paths that it touched.
     pub fn repair(&self, lock: &Lock, mut wanted: BTreeSet<String>) -> Result<Vec<String>> {
-        let store = self.store();
-        let commits = self.repo.head()?.into_iter().chain(self.repo.other_heads()?);
-        let sides: Vec<Store> = commits
-            .map(|id| Ok::<_, Error>(Store::of_commit(self.repo, &self.ledger.commit(id)?)))
-            .try_collect()?;
-        let history = HistoryIndex::new(self.repo)?.everything(|_| true)?;
-        let history: BTreeMap<&str, &Stored> = history.iter().map(|it| (it.folder(), it)).collect();
-        let prefix = layout::in_repository("");
-        let conflicts: Vec<String> =
-            self.conflicts()?.iter().filter_map(|path| Some(path.strip_prefix(&prefix)?.into())).collect();
-
-        let present = folders_of(&store)?;
+        let (head, others) = (self.repo.head()?, self.repo.other_heads()?);
+        let conflicts = self.conflicts()?;
+        let present = all_folders(&self.store())?;
         wanted.extend(present.iter().cloned());
         wanted.extend(self.uncommitted_removals()?.into_iter().filter_map(|it| it.folder));
-        if let [head, others @ ..] = &sides[..]
-            && (!conflicts.is_empty() || !others.is_empty())
-        {
-            // Git may have taken any run for the rename of another, and moved or deleted it.
-            wanted.extend(folders_of(head)?);
-            for other in others {
-                wanted.extend(
-                    folders_of(other)?.into_iter().filter(|folder| !history.contains_key(folder.as_str())),
-                );
+        if !conflicts.is_empty() {
+            for side in head.into_iter().chain(self.repo.merge_heads()?) {
+                wanted.extend(all_folders(&self.ledger.store_at(side)?)?);
             }
         }
+        let git_is_waiting = !conflicts.is_empty() || !others.is_empty();
+        let sides: Vec<Store> =
+            head.into_iter().chain(others).map(|id| self.ledger.store_at(id)).try_collect()?;
 
-        let transaction = Transaction::begin(&self.files, Some(lock))?;
-        let mut restored = Vec::new();
-        let mut kept = Vec::new();
-        for folder in &wanted {
-            let intact = |stored: Stored| Some((stored.files().ok()?, stored));
-            let open = |store| Stored::open(store, folder.clone()).ok().flatten();
-            if let Some((_, stored)) = open(&store).and_then(intact) {
-                kept.push(stored);
-            } else if let Some((files, stored)) = sides
-                .iter()
-                .filter_map(open)
-                .chain(history.get(folder.as_str()).map(|it| (*it).clone()))
-                .find_map(intact)
-            {
-                transaction.put_folder(folder, &files)?;
-                restored.extend(files.iter().map(|(name, _)| format!("{folder}/{name}")));
-                kept.push(stored);
-            }
-        }
-        let needed: BTreeSet<String> = object_paths(&kept).collect();
-        for path in needed.iter().chain(&self.files.below(layout::OBJECTS)?).unique() {
-            let Some(digest) = layout::object_digest(path) else { continue };
-            let intact = |store: &Store| {
-                store.files.read(path, MAX_FILE_BYTES).ok()?.filter(|bytes| Digest::of(bytes) == digest)
-            };
-            let is_debris = conflicts.contains(path) && !needed.contains(path);
-            if !is_debris
-                && intact(&store).is_none()
-                && let Some(bytes) = self.original(path, &sides, intact)?
-            {
-                transaction.put(path, &bytes)?;
-                restored.push(path.clone());
-            }
-        }
-        restored.extend(self.restore_fixed_files(&transaction, sides.first(), !wanted.is_empty())?);
+        let mut repair = Repair {
+            workspace: self,
+            transaction: Transaction::begin(&self.files, Some(lock))?,
+            conflicts: conflicts.into_iter().collect(),
+            touched: BTreeSet::new(),
+        };
+        let kept = repair.restore_recordings(&wanted)?;
+        repair.clear_folders(&present, &kept)?;
+        repair.restore_objects(&kept)?;
+        repair.restore_fixed_files(&sides, !wanted.is_empty())?;
+        repair.transaction.commit()?;
 
-        // What is left in conflict belongs to no run here: Git moved it, or merged two into it.
-        let is_kept = |folder: &str| kept.iter().any(|it| it.folder() == folder);
-        for path in &conflicts {
-            match recording_folder(path) {
-                Some(folder) if !is_kept(folder) => transaction.remove(folder)?,
-                Some(_) if layout::belongs_in_pack(path) => {}
-                _ if needed.contains(path) => {}
-                _ => transaction.remove(path)?,
-            }
-        }
-        for folder in present.iter().filter(|folder| !is_kept(folder)) {
-            if self.files.list(folder)?.is_empty() {
-                transaction.remove(folder)?;
-            }
-        }
-        transaction.commit()?;
-
-        let touched: Vec<_> = restored
-            .iter()
-            .chain(&conflicts)
-            .map(|path| layout::in_repository(path))
-            .sorted()
-            .dedup()
-            .collect();
-        if !conflicts.is_empty() || sides.len() > 1 {
-            let runs =
-                kept.iter().map(|it| it.folder().to_owned()).filter(|folder| !present.contains(folder));
-            self.repo.stage(
-                &touched
-                    .iter()
-                    .cloned()
-                    .chain(runs.map(|folder| layout::in_repository(&folder)))
-                    .collect_vec(),
-            )?;
+        let touched = repair.touched.iter().map(|path| layout::in_repository(path)).collect_vec();
+        if git_is_waiting {
+            self.repo.stage(&touched)?;
         }
         Ok(touched)
     }
+}
 
-    /// An object's right bytes: from a side, else from the newest commit that has them.
-    fn original(
-        &self,
-        path: &str,
-        sides: &[Store],
-        intact: impl Fn(&Store) -> Option<Vec<u8>>,
-    ) -> Result<Option<Vec<u8>>> {
-        if let Some(bytes) = sides.iter().chain([&self.local_store()]).find_map(&intact) {
-            return Ok(Some(bytes));
-        }
-        let mut tried = BTreeSet::new();
-        for commit in self.repo.walk(&self.repo.range(&[])?)? {
-            let store = Store::of_commit(self.repo, &commit?);
-            if store.files.content_key(path).ok().flatten().is_some_and(|key| tried.insert(key))
-                && let Some(bytes) = intact(&store)
-            {
-                return Ok(Some(bytes));
+impl Repair<'_> {
+    /// Returns the recordings that are intact afterwards.
+    fn restore_recordings(&mut self, wanted: &BTreeSet<String>) -> Result<Vec<Stored>> {
+        let (repo, store) = (self.workspace.repo, self.workspace.store());
+        let (mut kept, mut lost) = (Vec::new(), BTreeSet::new());
+        for folder in wanted {
+            match Stored::open(&store, folder.clone()) {
+                Ok(Some(stored)) if stored.files().is_ok() => kept.push(stored),
+                _ => lost.extend([name(folder)]),
             }
         }
-        Ok(None)
+        if lost.is_empty() {
+            return Ok(kept);
+        }
+        let history = HistoryIndex::of(repo, repo.recent_tips()?)?;
+        for stored in history.everything(|folder| lost.contains(name(folder)))? {
+            let Some(files) = unless_damaged(stored.files())? else { continue };
+            self.transaction.put_folder(stored.folder(), &files)?;
+            self.touched.extend(files.iter().map(|(name, _)| format!("{}/{name}", stored.folder())));
+            kept.push(stored);
+        }
+        Ok(kept)
     }
 
-    /// Lost settings come from `HEAD`. A lost `config.json` that it lacks too stays lost: its policy is unknown.
-    fn restore_fixed_files(
-        &self,
-        transaction: &Transaction<'_>,
-        head: Option<&Store>,
-        has_runs: bool,
-    ) -> Result<Vec<String>> {
-        let mut restored = Vec::new();
-        if !has_runs
-            && self.files.inspect(layout::CONFIG)?.is_none()
-            && self.files.inspect(layout::PLAN)?.is_none()
-        {
-            return Ok(restored);
+    /// Removes the misplaced copies of `kept` recordings, and settles the conflicts that are no more.
+    fn clear_folders(&mut self, present: &[String], kept: &[Stored]) -> Result<()> {
+        let places: BTreeMap<&str, &str> = kept.iter().map(|it| (name(it.folder()), it.folder())).collect();
+        let mut damaged = BTreeSet::new();
+        for folder in present.iter().filter(|folder| places.get(name(folder)) != Some(&folder.as_str())) {
+            let files = self.workspace.files.below(folder)?;
+            if places.contains_key(name(folder)) || files.is_empty() {
+                self.transaction.remove(folder)?;
+                self.touched.extend(files);
+            } else {
+                damaged.extend(recording_folders(&files).map(String::from));
+            }
+        }
+        let is_settled = |path: &&String| recording_folder(path).is_some_and(|it| !damaged.contains(it));
+        self.touched.extend(self.conflicts.iter().filter(is_settled).cloned());
+        Ok(())
+    }
+
+    /// Restores each object that is damaged, or is missing and named by a `kept` recording.
+    fn restore_objects(&mut self, kept: &[Stored]) -> Result<()> {
+        let store = self.workspace.store();
+        let mut objects: BTreeSet<String> = object_paths(kept).collect();
+        objects.extend(self.workspace.files.below(layout::OBJECTS)?);
+        objects.retain(|path| layout::object_digest(path).is_some());
+        let mut lost = BTreeSet::new();
+        for path in objects {
+            if intact_object(&store, &path)?.is_none() {
+                lost.insert(path);
+            }
+        }
+        self.restore_from(&self.workspace.local_store(), &mut lost, |_| true)?;
+        if !lost.is_empty() {
+            let repo = self.workspace.repo;
+            let mut commits = repo.walk(&Range { tips: repo.recent_tips()?, ..Range::default() })?;
+            let mut tried = BTreeSet::new();
+            while !lost.is_empty()
+                && let Some(commit) = commits.next().transpose()?
+            {
+                let store = Store::of_commit(repo, &commit);
+                let key = |path: &str| Some((path.to_owned(), store.files.content_key(path).ok()??));
+                self.restore_from(&store, &mut lost, |path| key(path).is_some_and(|key| tried.insert(key)))?;
+            }
+        }
+        let is_settled = |path: &&String| path.starts_with(layout::OBJECTS) && !lost.contains(*path);
+        self.touched.extend(self.conflicts.iter().filter(is_settled).cloned());
+        Ok(())
+    }
+
+    /// Takes out of `lost` the objects that are `worth_reading` in `store`, and intact there.
+    fn restore_from(
+        &mut self,
+        store: &Store,
+        lost: &mut BTreeSet<String>,
+        mut worth_reading: impl FnMut(&str) -> bool,
+    ) -> Result<()> {
+        for path in lost.iter().filter(|path| worth_reading(path)).cloned().collect_vec() {
+            if let Some(bytes) = intact_object(store, &path)? {
+                self.transaction.put(&path, &bytes)?;
+                lost.remove(&path);
+                self.touched.insert(path);
+            }
+        }
+        Ok(())
+    }
+
+    /// Lost settings come from `sides`. A `config.json` that they lack too stays lost: its policy is unknown.
+    fn restore_fixed_files(&mut self, sides: &[Store], has_runs: bool) -> Result<()> {
+        let files = &self.workspace.files;
+        if !has_runs && files.inspect(layout::CONFIG)?.is_none() && files.inspect(layout::PLAN)?.is_none() {
+            return Ok(());
         }
         let settings = [(layout::EXCLUDE.into(), Some(DEFAULT_EXCLUDE)), (layout::CONFIG.into(), None)];
         for (path, default) in store::fixed_files().map(|(path, text)| (path, Some(text))).chain(settings) {
-            let committed = || head?.files.read(&path, MAX_FILE_BYTES).ok()?;
-            if self.files.inspect(&path)?.is_none()
+            let committed = || sides.iter().find_map(|side| side.files.read(&path, MAX_FILE_BYTES).ok()?);
+            if files.inspect(&path)?.is_none()
                 && let Some(bytes) = committed().or(default.map(Vec::from))
             {
-                transaction.put(&path, &bytes)?;
-                restored.push(path);
+                self.transaction.put(&path, &bytes)?;
+                self.touched.insert(path);
             }
         }
-        Ok(restored)
+        Ok(())
     }
 }
 
-fn folders_of(store: &Store) -> Result<BTreeSet<String>> {
-    Ok(store.sources()?.iter().map(|source| store.folders(source)).flatten_ok().try_collect()?)
+/// A recording's folder without its source. It ends in the start of the recording's hash.
+fn name(folder: &str) -> &str {
+    folder.rsplit_once('/').map_or(folder, |(_, name)| name)
+}
+
+/// The bytes of the object at `path`, if they have the digest that it names.
+pub(super) fn intact_object(store: &Store, path: &str) -> Result<Option<Vec<u8>>> {
+    let bytes = unless_damaged(store.files.read(path, MAX_FILE_BYTES))?.flatten();
+    Ok(bytes.filter(|bytes| Some(Digest::of(bytes)) == layout::object_digest(path)))
 }

@@ -1,19 +1,23 @@
 //! Finds evidence that was changed, or removed other than by pruning.
 //!
-//! Pruning, like the revert of a change, removes all the runs of a source other than the commit's
-//! own, together with the objects that only they name. Any other removal could improve a verdict.
+//! Pruning, like the revert of a change, removes whole recordings with the objects that only they
+//! name. It leaves the runs of the source that stays checked out, and never takes a failure away
+//! from the other runs of its source. Any other removal could improve a verdict.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use itertools::{EitherOrBoth, Itertools};
 use rayon::prelude::*;
 
-use super::parking::object_paths;
+use super::fsck::unless_damaged;
+use super::parking::{is_clean, object_paths};
 use super::prune::is_litter;
+use super::repair::intact_object;
 use super::workspace::Workspace;
 use super::{Fault, Ledger, Result};
-use crate::git::{self, Commit, EntryKind, ObjectId, Repo};
-use crate::model::{Digest, MAX_FILE_BYTES, SourceId};
+use crate::git::{self, Commit, Entry, EntryKind, ObjectId, Repo};
+use crate::model::SourceId;
 use crate::store::{Store, Stored, layout};
 
 /// A fault, and the folder of the recording that it took away.
@@ -29,6 +33,16 @@ struct Losses {
     removed: Vec<String>,
 }
 
+/// A store before and after a commit, or in `HEAD` and in the working tree.
+struct Step<'a> {
+    old: &'a Store,
+    new: &'a Store,
+    /// The source of both, unless the step changes it.
+    source: Option<SourceId>,
+    /// How a message begins.
+    verb: &'static str,
+}
+
 impl Ledger {
     /// How many commits were looked at, and what they did.
     pub(super) fn rewrites(&self, revisions: &[String]) -> Result<(u64, Vec<Rewrite>)> {
@@ -40,58 +54,69 @@ impl Ledger {
 
     fn rewrites_in(&self, commit: &Commit) -> Result<Vec<Rewrite>> {
         let repo = self.repository()?;
-        let store = Store::of_commit(repo, commit);
+        let new = Store::of_commit(repo, commit);
         let mut found = Vec::new();
         for id in &commit.parents {
             let parent = self.commit(*id)?;
-            let mut losses = Losses::default();
-            for folder in [layout::RUNS, layout::OBJECTS] {
-                let [old, new] =
-                    [&parent, commit].map(|it| repo.lookup(it.tree, &layout::in_repository(folder)));
-                let tree = |entry: Option<git::Entry>| {
-                    entry.filter(|it| matches!(it.kind, EntryKind::Folder)).map(|it| it.id)
-                };
-                compare(repo, folder, tree(old?), tree(new?), &mut losses)?;
+            let losses = self.losses(&parent, commit)?;
+            for path in &losses.changed {
+                if !is_intact(&new, path)? {
+                    let fault = Fault::new(format!("changed {}", layout::in_repository(path)));
+                    found.push(Rewrite { fault, folder: None });
+                }
             }
-            // What a merge takes from its other side is judged in the commit that did it there.
-            let lost = !(losses.changed.is_empty() && losses.removed.is_empty());
-            for other in commit.parents.iter().filter(|other| lost && *other != id) {
-                let side = Store::of_commit(repo, &self.commit(*other)?);
-                let base = repo
-                    .merge_base(*id, *other)?
-                    .map(|base| self.commit(base))
-                    .transpose()?
-                    .map(|base| Store::of_commit(repo, &base));
-                let key = |store: &Store, path: &str| store.files.content_key(path).ok().flatten();
-                losses.changed.retain(|path| key(&side, path) != key(&store, path));
-                losses.removed.retain(|path| {
-                    key(&side, path).is_some() || base.as_ref().is_some_and(|base| key(base, path).is_none())
-                });
-            }
-            let changed = losses.changed.iter().filter(|path| !is_intact(&store, path));
-            found.extend(changed.map(|path| Rewrite {
-                fault: Fault::new(format!("changed {}", layout::in_repository(path))),
-                folder: None,
-            }));
             if !losses.removed.is_empty() {
-                let source = self.locate_source(commit);
-                found.extend(unpruned(
-                    &Store::of_commit(repo, &parent),
-                    &store,
-                    source.as_ref(),
-                    &losses.removed,
-                    "removed",
-                )?);
+                let source = shared_source(self.commit_source(&parent), self.commit_source(commit));
+                let step = Step { old: &Store::of_commit(repo, &parent), new: &new, source, verb: "removed" };
+                found.extend(step.unpruned(&losses.removed)?);
             }
         }
         found.iter_mut().for_each(|it| it.fault.commit = Some(git::commit_id(commit.id)));
         Ok(found)
     }
 
-    fn locate_source(&self, commit: &Commit) -> Option<SourceId> {
-        let repo = self.repository().ok()?;
-        repo.tree_source(commit.tree, Store::of_commit(repo, commit).settings(&self.cache).ok()?.exclude())
-            .ok()
+    /// What a merge takes from its other side is left out: it is judged in the commit that did it there.
+    fn losses(&self, parent: &Commit, commit: &Commit) -> Result<Losses> {
+        let repo = self.repository()?;
+        let mut losses = Losses::default();
+        for folder in [layout::RUNS, layout::OBJECTS] {
+            let tree = |commit: &Commit| -> Result<_> {
+                Ok(repo
+                    .lookup(commit.tree, &layout::in_repository(folder))?
+                    .filter(is_folder)
+                    .map(|it| it.id))
+            };
+            compare(repo, folder, tree(parent)?, tree(commit)?, &mut losses)?;
+        }
+        if losses.changed.is_empty() && losses.removed.is_empty() {
+            return Ok(losses);
+        }
+        let merged = Store::of_commit(repo, commit);
+        let key = |store: &Store, path: &str| store.files.content_key(path).ok().flatten();
+        for other in commit.parents.iter().filter(|other| **other != parent.id) {
+            let side = self.store_at(*other)?;
+            let bases: Vec<Store> =
+                repo.merge_bases(parent.id, *other)?.into_iter().map(|id| self.store_at(id)).try_collect()?;
+            // Beyond the boundary of a shallow clone, the sides may have shared anything.
+            let was_shared = |path: &str| {
+                bases.iter().any(|base| key(base, path).is_some()) || (bases.is_empty() && repo.is_shallow())
+            };
+            losses.changed.retain(|path| key(&side, path) != key(&merged, path));
+            losses.removed.retain(|path| key(&side, path).is_some() || !was_shared(path));
+        }
+        Ok(losses)
+    }
+
+    /// A commit's source, without reading its runs.
+    pub(super) fn commit_source(&self, commit: &Commit) -> Result<SourceId> {
+        let repo = self.repository()?;
+        let settings = Store::of_commit(repo, commit).settings(&self.cache)?;
+        Ok(repo.tree_source(commit.tree, settings.exclude())?)
+    }
+
+    /// The store of a commit.
+    pub(super) fn store_at(&self, commit: ObjectId) -> Result<Store> {
+        Ok(Store::of_commit(self.repository()?, &self.commit(commit)?))
     }
 }
 
@@ -99,28 +124,25 @@ impl Workspace<'_> {
     /// The recordings that `HEAD` has and the working tree has lost, other than by pruning.
     pub fn uncommitted_removals(&self) -> Result<Vec<Rewrite>> {
         let Some(head) = self.repo.head()? else { return Ok(Vec::new()) };
-        let (old, new) = (Store::of_commit(self.repo, &self.ledger.commit(head)?), self.store());
-        let (Ok(mut removed), Ok(present)) = (old.files.below(layout::RUNS), new.files.below(layout::RUNS))
-        else {
-            return Ok(Vec::new());
-        };
+        let head = self.ledger.commit(head)?;
+        let (old, new) = (Store::of_commit(self.repo, &head), self.store());
+        let runs = |store: &Store| unless_damaged(store.files.below(layout::RUNS));
+        let Some((mut removed, present)) = runs(&old)?.zip(runs(&new)?) else { return Ok(Vec::new()) };
         // A folder that lacks one of its files is a fault of its own.
-        let present: BTreeSet<_> = present
-            .iter()
-            .filter(|path| !is_litter(path))
-            .filter_map(|path| recording_folder(path))
-            .collect();
+        let present: BTreeSet<_> = recording_folders(&present).collect();
         removed.retain(|path| recording_folder(path).is_some_and(|folder| !present.contains(folder)));
         if removed.is_empty() {
             return Ok(Vec::new());
         }
-        let source = self
-            .settings()
-            .and_then(|settings| self.snapshot(&settings, &[], false))
-            .ok()
-            .map(|snapshot| snapshot.source);
-        unpruned(&old, &new, source.as_ref(), &removed, "the working tree has lost")
+        let working = self.settings().and_then(|settings| Ok(self.snapshot(&settings, &[], false)?.source));
+        let source = shared_source(self.ledger.commit_source(&head), working);
+        Step { old: &old, new: &new, source, verb: "the working tree has lost" }.unpruned(&removed)
     }
+}
+
+/// A source that cannot be found is taken to be unchanged.
+fn shared_source(old: Result<SourceId>, new: Result<SourceId>) -> Option<SourceId> {
+    [old, new].into_iter().flatten().all_equal_value().ok()
 }
 
 /// `runs/<source>/<recording>`, for a file in it.
@@ -128,59 +150,68 @@ pub(super) fn recording_folder(path: &str) -> Option<&str> {
     path.match_indices('/').nth(2).filter(|_| path.starts_with(layout::RUNS)).map(|(end, _)| &path[..end])
 }
 
-/// The removals that pruning does not explain. `source` is the new side's own.
-fn unpruned(
-    old: &Store,
-    new: &Store,
-    source: Option<&SourceId>,
-    removed: &[String],
-    verb: &str,
-) -> Result<Vec<Rewrite>> {
-    let named = std::cell::LazyCell::new(|| {
-        let sources = new.sources().unwrap_or_default();
-        let stored: Vec<_> =
-            sources.iter().flat_map(|source| new.recordings(source).unwrap_or_default()).collect();
-        object_paths(&stored).collect::<BTreeSet<_>>()
-    });
-    let has = |path: &str| new.files.read(path, 0).map_or(true, |file| file.is_some());
-    let rewrite = |path: &str, folder: Option<&str>| Rewrite {
-        fault: Fault::new(format!("{verb} {}, and not by pruning", layout::in_repository(path))),
-        folder: folder.map(String::from),
-    };
-    let mut found = Vec::new();
-    let mut explained = BTreeSet::new();
-    for folder in
-        removed.iter().filter(|path| !is_litter(path)).filter_map(|path| recording_folder(path)).dedup()
-    {
-        // What was damaged before proves nothing, and may go.
-        let Ok(Some(stored)) = Stored::open(old, folder.into()) else { continue };
-        let objects: Vec<_> = object_paths([&stored]).collect();
-        let left_behind = objects.iter().any(|path| has(path) && !named.contains(path));
-        if source == Some(stored.source()) || !new.folders(stored.source())?.is_empty() || left_behind {
-            found.push(rewrite(folder, Some(folder)));
-        }
-        explained.extend(objects);
-    }
-    let objects =
-        removed.iter().filter(|path| layout::object_digest(path).is_some() && !explained.contains(*path));
-    found.extend(objects.filter(|path| named.contains(*path)).map(|path| rewrite(path, None)));
-    Ok(found)
+/// The recordings' folders that hold any of the sorted `paths`.
+pub(super) fn recording_folders(paths: &[String]) -> impl Iterator<Item = &str> {
+    paths.iter().filter(|path| !is_litter(path)).filter_map(|path| recording_folder(path)).dedup()
 }
 
-/// A commit that mends a file changes it too.
-fn is_intact(store: &Store, path: &str) -> bool {
-    match (layout::object_digest(path), recording_folder(path)) {
-        (Some(digest), _) => store
-            .files
-            .read(path, MAX_FILE_BYTES)
-            .is_ok_and(|bytes| bytes.is_some_and(|bytes| Digest::of(&bytes) == digest)),
-        (None, Some(folder)) => {
-            Stored::open(store, folder.into()).is_ok_and(|stored| stored.is_some_and(|it| it.files().is_ok()))
+impl Step<'_> {
+    /// Those of the `removed` paths that pruning does not explain.
+    fn unpruned(&self, removed: &[String]) -> Result<Vec<Rewrite>> {
+        let named = LazyCell::new(|| {
+            let sources = self.new.sources().unwrap_or_default();
+            let stored = sources.iter().flat_map(|source| self.new.recordings(source).unwrap_or_default());
+            object_paths(&stored.collect_vec()).collect::<BTreeSet<_>>()
+        });
+        let below =
+            |folder: &str| unless_damaged(self.new.files.below(folder)).map(Option::unwrap_or_default);
+        let objects = BTreeSet::from_iter(below(layout::OBJECTS)?);
+        let mut found = Vec::new();
+        let mut explained = BTreeSet::new();
+        for folder in recording_folders(removed) {
+            // What was damaged before proves nothing, and may go.
+            let Some(stored) = unless_damaged(Stored::open(self.old, folder.into()))?.flatten() else {
+                continue;
+            };
+            let left = below(&layout::source_folder(stored.source()))?;
+            let left = recording_folders(&left).collect_vec();
+            let is_torn = left.contains(&folder)
+                || object_paths([&stored]).any(|path| objects.contains(&path) && !named.contains(&path));
+            let hides_a_failure = !left.is_empty() && !is_clean(&stored);
+            if is_torn || hides_a_failure || self.source.as_ref() == Some(stored.source()) {
+                found.push(self.rewrite(folder, Some(folder)));
+            }
+            explained.extend(object_paths([&stored]));
         }
-        (None, None) => true,
+        for path in removed.iter().filter(|path| layout::object_digest(path).is_some()) {
+            if !explained.contains(path) && named.contains(path) {
+                found.push(self.rewrite(path, None));
+            }
+        }
+        Ok(found)
+    }
+
+    fn rewrite(&self, path: &str, folder: Option<&str>) -> Rewrite {
+        let message = format!("{} {}, and not by pruning", self.verb, layout::in_repository(path));
+        Rewrite { fault: Fault::new(message), folder: folder.map(String::from) }
     }
 }
 
+/// A commit that mends a file, or moves it to Git LFS, changes it too.
+fn is_intact(store: &Store, path: &str) -> Result<bool> {
+    if layout::object_digest(path).is_some() {
+        return Ok(intact_object(store, path)?.is_some());
+    }
+    let Some(folder) = recording_folder(path).filter(|_| !is_litter(path)) else { return Ok(true) };
+    let files = Stored::open(store, folder.into()).and_then(|stored| stored.map(|it| it.files()).transpose());
+    Ok(unless_damaged(files)?.flatten().is_some())
+}
+
+fn is_folder(entry: &Entry) -> bool {
+    entry.kind == EntryKind::Folder
+}
+
+/// Adds what the tree `new` has changed or lost of the tree `old`, both at `folder`.
 fn compare(
     repo: &Repo,
     folder: &str,
@@ -191,29 +222,26 @@ fn compare(
     /// No file of a store is deeper.
     const DEPTH: usize = 3;
 
-    let Some(old) = old.filter(|old| Some(*old) != new && folder.matches('/').count() < DEPTH) else {
+    if old.is_none() || old == new || folder.matches('/').count() >= DEPTH {
         return Ok(());
+    }
+    let by_name = |a: &Entry, b: &Entry| a.name.cmp(&b.name);
+    let entries = |tree: Option<ObjectId>| -> Result<_> {
+        Ok(tree.map(|id| repo.tree(id)).transpose()?.into_iter().flatten().sorted_by(by_name))
     };
-    let entries = |tree| {
-        repo.tree(tree).map(|entries| entries.into_iter().sorted_by(|a, b| a.name.cmp(&b.name)).collect_vec())
-    };
-    let is_folder = |entry: &git::Entry| matches!(entry.kind, EntryKind::Folder);
-    for pair in entries(old)?
-        .into_iter()
-        .merge_join_by(new.map(entries).transpose()?.unwrap_or_default(), |a, b| a.name.cmp(&b.name))
-    {
+    for pair in entries(old)?.merge_join_by(entries(new)?, by_name) {
         let (was, is) = match pair {
             EitherOrBoth::Both(was, is) if was.id != is.id => (was, Some(is)),
             EitherOrBoth::Left(was) => (was, None),
             _ => continue,
         };
         let path = format!("{folder}/{}", was.name);
-        match is {
-            _ if is_folder(&was) => {
-                compare(repo, &path, Some(was.id), is.filter(is_folder).map(|it| it.id), losses)?
-            }
-            Some(_) => losses.changed.push(path),
-            None => losses.removed.push(path),
+        if is_folder(&was) {
+            compare(repo, &path, Some(was.id), is.filter(is_folder).map(|it| it.id), losses)?;
+        } else if is.is_some() {
+            losses.changed.push(path);
+        } else {
+            losses.removed.push(path);
         }
     }
     Ok(())

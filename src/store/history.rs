@@ -5,6 +5,7 @@ use std::iter::Peekable;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{Error, Result, Store, Stored, layout};
@@ -34,7 +35,7 @@ pub(super) fn find_object(repo: &Repo, commit: ObjectId, path: &str) -> Result<O
 /// Which commits of `HEAD`'s history hold runs of which source. It reads only as far back as asked.
 pub(crate) struct HistoryIndex<'a> {
     repo: &'a Arc<Repo>,
-    head: Option<ObjectId>,
+    tips: Vec<ObjectId>,
     walk: Peekable<Walk<'a>>,
     passed: HashSet<ObjectId>,
     /// The `runs` folders and the source folders that are indexed.
@@ -45,12 +46,15 @@ pub(crate) struct HistoryIndex<'a> {
 
 impl<'a> HistoryIndex<'a> {
     pub fn new(repo: &'a Arc<Repo>) -> Result<Self> {
-        let head = line_head(repo)?;
-        let walk = repo.walk(&Range { tips: head.into_iter().collect(), ..Range::default() })?.peekable();
+        Self::of(repo, line_head(repo)?.into_iter().collect())
+    }
+
+    /// With the history of other commits than `HEAD`.
+    pub fn of(repo: &'a Arc<Repo>, tips: Vec<ObjectId>) -> Result<Self> {
         Ok(Self {
             repo,
-            head,
-            walk,
+            walk: repo.walk(&Range { tips: tips.clone(), ..Range::default() })?.peekable(),
+            tips,
             passed: HashSet::default(),
             trees: HashSet::default(),
             holders: HashMap::default(),
@@ -65,7 +69,7 @@ impl<'a> HistoryIndex<'a> {
             // A clock may have been wrong, so an older date ends the search only once the commit is passed.
             if next.as_ref().is_ok_and(|next| next.time < commit.time) {
                 if !self.passed.contains(&commit.id) && in_history.is_none() {
-                    in_history = Some(self.head.map_or(Ok(false), |head| self.descends(head, commit.id))?);
+                    in_history = Some(self.reaches(commit.id)?);
                 }
                 if self.passed.contains(&commit.id) || in_history == Some(false) {
                     break;
@@ -101,24 +105,30 @@ impl<'a> HistoryIndex<'a> {
         let commits = holders.iter().flat_map(|(_, commits)| *commits);
         let stores: HashMap<_, _> = commits.map(|it| (it.id, Store::of_commit(repo, it))).collect();
         let of_source = |(source, commits): (&SourceId, &Vec<Arc<Commit>>)| {
-            let mut found = BTreeMap::new();
+            let mut found: BTreeMap<String, Stored> = BTreeMap::new();
             for store in commits.iter().map(|commit| &stores[&commit.id]) {
                 for folder in store.folders(source)?.into_iter().filter(|folder| wanted(folder)) {
+                    if found.get(&folder).is_some_and(|newer| newer.files().is_ok()) {
+                        continue;
+                    }
                     match Stored::open(store, folder.clone()) {
-                        Err(Error::Damaged { .. }) | Ok(None) => {}
-                        opened => drop(found.entry(folder).or_insert(opened?)),
+                        Err(Error::Damaged { .. }) => {}
+                        opened => found.extend(opened?.map(|stored| (folder, stored))),
                     }
                 }
             }
-            Ok(found.into_values().flatten())
+            Ok(found.into_values())
         };
-        Ok(holders
-            .into_par_iter()
-            .map(of_source)
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect())
+        let found: Vec<_> = holders.into_par_iter().map(of_source).collect::<Result<_>>()?;
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    /// Whether the walk will come to the commit.
+    fn reaches(&self, commit: ObjectId) -> Result<bool> {
+        self.tips
+            .iter()
+            .map(|tip| self.descends(*tip, commit))
+            .process_results(|mut found| found.any(|it| it))
     }
 
     fn descends(&self, commit: ObjectId, ancestor: ObjectId) -> Result<bool> {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use testledger::render::words::{Step, plural};
-use testledger::{DEFAULT_KEEP_DAYS, FsckOptions, Note};
+use testledger::{Checkup, DEFAULT_KEEP_DAYS, Fault, FsckOptions, Note};
 
 use crate::cli::{Context, Exit, Failure};
 
@@ -47,30 +47,44 @@ pub fn fsck(args: FsckArgs, context: &Context) -> Result<Exit, Failure> {
     output.result(&checkup, false, |page| {
         checkup.repaired.iter().try_for_each(|path| page.say(format_args!("repaired  {path}")))?;
         checkup.spare.iter().try_for_each(|path| page.say(format_args!("spare     {path}")))?;
-        for fault in &checkup.faults {
-            let commit = fault.commit.as_ref().map(|commit| format!("commit {} ", commit.short())).unwrap_or_default();
-            page.say(format_args!("damaged   {commit}{}", fault.message))?;
-        }
-        let commits = options.history.as_ref().map(|_| format!(", {}", plural(checkup.commits, "commit"))).unwrap_or_default();
-        let verdict = if checkup.faults.is_empty() { "sound".into() } else { plural(checkup.faults.len(), "fault") };
-        page.say(format_args!("{verdict}: checked {}, {}{commits}", plural(checkup.recordings, "recording"), plural(checkup.objects, "object")))?;
-
-        let step = |advice: &str, command: String| Step { advice: advice.into(), command: Some(command) };
-        let in_history = checkup.faults.iter().find_map(|fault| fault.commit.as_ref());
-        match (checkup.faults.iter().any(|fault| fault.commit.is_none()), in_history) {
-            (false, None) => Ok(()),
-            (true, _) if options.repair => {
-                let advice = "history cannot mend these; correct an edited file, or delete a damaged recording's folder and run its tests again";
-                page.step(&Step { advice: advice.into(), command: None })
-            }
-            (true, _) => page.step(&step("restore from history", "testledger fsck --repair".into())),
-            (false, Some(_)) if !options.repair => page.step(&step("bring the evidence back", "testledger fsck --history --repair".into())),
-            (false, Some(commit)) => {
-                page.step(&step("those commits stay as they are; from now on check", format!("testledger fsck --history {}..", commit.short())))
+        for Fault { commit, message } in &checkup.faults {
+            match commit {
+                Some(commit) => page.say(format_args!("damaged   commit {} {message}", commit.short()))?,
+                None => page.say(format_args!("damaged   {message}"))?,
             }
         }
+        page.say(summary(&checkup, &options))?;
+        remedy(&checkup, &options).map_or(Ok(()), |step| page.step(&step))
     })?;
     Ok(if checkup.faults.is_empty() { Exit::OK } else { Exit::BAD_INPUT })
+}
+
+fn summary(checkup: &Checkup, options: &FsckOptions) -> String {
+    let verdict = match checkup.faults.len() {
+        0 => "sound".into(),
+        count => plural(count, "fault"),
+    };
+    let mut checked = vec![plural(checkup.recordings, "recording"), plural(checkup.objects, "object")];
+    checked.extend(options.history.is_some().then(|| plural(checkup.commits, "commit")));
+    format!("{verdict}: checked {}", checked.join(", "))
+}
+
+/// The working tree's faults come first, then the newest commit's.
+fn remedy(checkup: &Checkup, options: &FsckOptions) -> Option<Step> {
+    let (advice, command) = match (&checkup.faults.first()?.commit, options.repair) {
+        (None, false) => ("restore from history", Some("testledger fsck --repair".into())),
+        (None, true) => (
+            "history cannot mend these; correct an edited file, or delete a damaged recording's folder \
+             and run its tests again",
+            None,
+        ),
+        (Some(_), false) => ("bring the evidence back", Some("testledger fsck --history --repair".into())),
+        (Some(commit), true) => (
+            "those commits stay as they are; from now on check",
+            Some(format!("testledger fsck --history {}..", commit.short())),
+        ),
+    };
+    Some(Step { advice: advice.into(), command })
 }
 
 #[derive(clap::Args)]

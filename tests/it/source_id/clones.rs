@@ -89,7 +89,8 @@ fn reftable_and_sha256_repositories_work() {
         for unknown in ["nothing", "--all", "main..old", "HEAD:a", "main@{upstream}", "HEAD@{99}"] {
             assert!(matches!(repo.resolve(unknown), Err(Error::UnknownRevision { .. })), "{unknown}");
         }
-        assert_eq!(repo.branch_tips().unwrap(), [third, first]);
+        let tips = repo.all_tips().unwrap();
+        assert!(tips.contains(&third) && tips.contains(&first), "{tips:?}");
         assert_eq!(repo.merge_base(first, third).unwrap(), Some(first));
         super::history::assert_walks_as_git(&sandbox, "old..main");
         assert!(!sandbox.attempt("revert --no-edit HEAD~"));
