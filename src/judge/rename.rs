@@ -104,35 +104,41 @@ impl<'a> Pairing<'a> {
         let changes = self.changes;
         let same_class = |a: &usize, b: &usize| changes[*a].id.same_class(&changes[*b].id);
         let new_classes: Vec<&[usize]> = added.chunk_by(same_class).collect();
+        // For each name, the numbers of the new classes that have it.
         let mut holders: HashMap<&str, Vec<usize>> = HashMap::default();
         for (number, class) in new_classes.iter().enumerate() {
             class.iter().for_each(|at| holders.entry(self.id(*at).name()).or_default().push(number));
         }
-        let mut rank: HashMap<&str, usize> = HashMap::default();
+        let mut losses: HashMap<&str, usize> = HashMap::default();
         for class in removed.chunk_by(same_class) {
             // Where many classes share a name, the nth that lost it most likely became the nth that has it.
-            let mut votes = Vec::new();
+            let mut votes: Vec<usize> = Vec::new();
             for name in class.iter().map(|at| self.id(*at).name()) {
-                let nth = rank.entry(name).and_modify(|nth| *nth += 1).or_default();
-                votes.extend(holders.get(name).map_or(&[][..], |classes| around(classes, *nth)));
+                let nth = losses.entry(name).and_modify(|nth| *nth += 1).or_default();
+                votes.extend(holders.get(name).into_iter().flat_map(|classes| around(classes, *nth)));
             }
-            let classname = self.id(class[0]).classname();
-            let free = |number: usize| new_classes[number].iter().take(WINDOW).any(|at| !self.taken[*at]);
-            let best = votes.into_iter().sorted().dedup_with_count().max_by_key(
-                |&(count, number): &(usize, usize)| {
-                    (count, free(number), shared_ends(classname, self.id(new_classes[number][0]).classname()))
-                },
-            );
-            let Some((_, number)) = best else { continue };
-            let target = new_classes[number];
-            let partner = |old: &usize| {
-                let at =
-                    target.binary_search_by(|new| self.id(*new).name().cmp(self.id(*old).name())).ok()?;
-                self.may_pair(*old, target[at]).then_some((*old, target[at]))
-            };
-            let pairs: Vec<_> = class.iter().filter_map(partner).collect();
-            self.pair(&pairs);
+            let candidates = votes.into_iter().sorted().dedup_with_count();
+            let candidates = candidates.map(|(votes, number)| (votes, new_classes[number]));
+            if let Some((_, target)) =
+                candidates.max_by_key(|(votes, target)| (*votes, self.fit(class, target)))
+            {
+                let pairs: Vec<_> =
+                    class.iter().filter_map(|old| Some((*old, self.namesake(*old, target)?))).collect();
+                self.pair(&pairs);
+            }
         }
+    }
+
+    /// Breaks a tie among new classes: one that is not taken yet, then the one with the likest name.
+    fn fit(&self, old: &[usize], new: &[usize]) -> (bool, usize) {
+        let free = new.iter().take(WINDOW).any(|at| !self.taken[*at]);
+        (free, shared_ends(self.id(old[0]).classname(), self.id(new[0]).classname()))
+    }
+
+    /// The test of a new class that has the old one's name, if they may be paired.
+    fn namesake(&self, old: usize, class: &[usize]) -> Option<usize> {
+        let at = class.binary_search_by(|new| self.id(*new).name().cmp(self.id(old).name())).ok()?;
+        self.may_pair(old, class[at]).then_some(class[at])
     }
 
     /// Tests whose names, and class names, changed a little.

@@ -8,7 +8,7 @@ use testledger::judge::{FollowedTest, TestResult};
 use testledger::model::Pattern;
 use testledger::{Ledger, Listing, LogOptions, Selection, Target};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, github};
 
 /// Each test of a suite, with its number of copies.
 type Suite = Vec<(&'static str, usize)>;
@@ -146,4 +146,17 @@ fn two_recordings_that_overlap_are_not_two_copies() {
     repo.commit("Bring them together");
     repo.run("verify").exits(3).says("both hold t::b");
     assert_log_is_verify(&repo, None, &[]);
+}
+
+#[test]
+fn a_reused_shard_takes_no_other_shards_pass_with_it() {
+    let repo = Sandbox::new();
+    for (run, tests, status) in [("1", "b=fail", 1), ("2", "b", 0), ("3", "b", 0)] {
+        let job = repo.with(github(run, 1));
+        job.run_tests("--if-needed --shard 1/2", "a", 0).exits(0);
+        job.run_tests("--shard 2/2", tests, status).exits(status);
+    }
+    assert_eq!(repo.times_run(), 4);
+    repo.commit("Add the evidence");
+    assert_log_is_verify(&repo, Some("t::b"), &[]);
 }
