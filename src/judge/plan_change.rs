@@ -83,6 +83,9 @@ pub struct PlanReview {
     /// The revision that the plan is compared with, as it was named.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<String>,
+    /// The options that chose the runs, which `plan accept` needs again with the token.
+    #[serde(skip)]
+    pub options: Vec<String>,
     /// By kind, then environment and name.
     pub changes: Vec<PlanChange>,
     /// Removals and additions that look like the same tests under other names.

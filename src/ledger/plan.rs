@@ -130,6 +130,7 @@ impl Ledger {
         }
         let mut review = PlanReview {
             token: Some(token(&old.plan, &new.plan)),
+            options: options(selection),
             objections,
             failing: judgement.counts.failing(),
             ..PlanReview::between(&old, &new)
@@ -207,6 +208,13 @@ impl Ledger {
         };
         read().map_err(|source| Error::Read { path: path.into(), source })
     }
+}
+
+/// A selection of runs, as a command line gives it.
+fn options(selection: &Selection) -> Vec<String> {
+    let environments = selection.environments.iter().map(|name| format!("--env={name}"));
+    let run = selection.run.iter().map(|run| format!("--run={run}"));
+    environments.chain(run).chain(selection.ci_only.then(|| "--origin=ci".into())).collect()
 }
 
 /// The part of the evidence that was read from `picked`.

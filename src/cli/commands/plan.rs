@@ -3,10 +3,10 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
+use testledger::AcceptOptions;
 use testledger::model::Environment;
-use testledger::render::words::{self, Step, plural};
+use testledger::render::words::{self, plural};
 use testledger::render::{json, markdown};
-use testledger::{AcceptOptions, Selection};
 
 use crate::cli::options::Deciding;
 use crate::cli::{Context, Exit, Failure, Format};
@@ -99,13 +99,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
             let review = context.working("reviewing", || {
                 base.map_or_else(|| ledger.review_request(&selection), |base| ledger.review_since(&base))
             })?;
-            let token =
-                review.token.as_deref().filter(|_| !review.is_empty() && review.objections.is_empty());
             match output.format {
                 Format::Markdown => output.write(|out| markdown::plan_review(out, &review))?,
                 _ => output.result(&review, all, |page| {
                     page.plan_review(&review)?;
-                    token.map_or(Ok(()), |token| page.step(&accept_step(token, &selection)))
+                    words::accept_step(&review).map_or(Ok(()), |step| page.step(&step))
                 })?,
             }
         }
@@ -131,15 +129,6 @@ pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
         }
     }
     Ok(Exit::OK)
-}
-
-fn accept_step(token: &str, selection: &Selection) -> Step {
-    let environments = selection.environments.iter().flat_map(|name| ["--env", name.as_str()]);
-    let run = selection.run.iter().flat_map(|run| ["--run", run.as_str()]);
-    let origin = selection.ci_only.then_some("--origin=ci");
-    let options = environments.chain(run).chain(origin);
-    let command = words::quoted(["testledger", "plan", "accept", token].into_iter().chain(options));
-    Step { advice: "apply exactly this".into(), command: Some(command) }
 }
 
 fn accept(mut options: AcceptOptions, yes: bool, all: bool, context: &Context) -> Result<(), Failure> {

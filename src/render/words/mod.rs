@@ -8,7 +8,7 @@ use std::fmt::{self, Display, Write as _};
 use itertools::Itertools;
 
 use step::has_problem;
-pub use step::{Step, next_step, show_command};
+pub use step::{Step, accept_step, next_step, show_command};
 
 use crate::judge::{Attempt, Comparison, Counts, Judgement, PlanChange, PlanChangeKind, Rename, TestResult};
 use crate::model::{Environment, Failure, Gate, ProblemKind, Skip, TestId};

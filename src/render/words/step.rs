@@ -1,7 +1,7 @@
 //! The one thing to do next about a gate.
 
 use super::quoted;
-use crate::judge::{Judgement, Missing, Verdict};
+use crate::judge::{Judgement, Missing, PlanReview, Verdict};
 use crate::model::{Gate, ProblemKind};
 
 /// The one thing to do next.
@@ -91,4 +91,11 @@ pub(super) fn has_problem(judgement: &Judgement, kind: ProblemKind) -> bool {
 
 fn has_invented_failure(judgement: &Judgement) -> bool {
     judgement.tests.iter().any(|test| test.invented && test.verdict > Verdict::Recovered)
+}
+
+/// How to apply a reviewed change, unless there is none or it would be refused.
+pub fn accept_step(review: &PlanReview) -> Option<Step> {
+    let token = review.token.as_ref().filter(|_| review.objections.is_empty() && !review.is_empty())?;
+    let options = review.options.iter().map(String::as_str);
+    step("if this is intended", quoted(["testledger", "plan", "accept", token].into_iter().chain(options)))
 }

@@ -60,11 +60,14 @@ fn a_branch_is_reviewed_since_it_left_its_base_with_what_asks_less_first() {
 fn a_review_writes_nothing_and_prints_the_command_that_accepts_it() {
     let repo = planned("a b");
     record_in(&repo, "'Python 3'", "a");
+    record_in(&repo, "other", "b");
     let before = repo.files(".testledger");
     let printed = repo.run("plan review --env 'Python 3'").exits(0).stdout;
     assert_eq!(repo.files(".testledger"), before);
-    repo.run(printed.split_once("this: testledger ").unwrap().1).exits(0);
-    repo.run("verify").exits(0);
+    let command = printed.split_once("intended: testledger ").unwrap().1.trim();
+    repo.run("plan review --env 'Python 3' --format markdown").says(command);
+    repo.run(command).exits(0);
+    assert_eq!(review(&repo, ""), "other:a=removed");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Mark, Outline, Row, Section, Tone};
 use crate::judge::{PlanChange, PlanChangeKind, PlanReview};
-use crate::render::words::{self, Step};
+use crate::render::words;
 
 impl Outline {
     pub fn plan_review(review: &PlanReview) -> Self {
@@ -27,15 +27,10 @@ impl Outline {
             Section::new("Why it is refused", &less.shows_all, &review.objections, |objection| {
                 Row::sentence(Mark::new(Tone::Bad, "refused"), objection, "")
             });
-        let removes = review.changes.iter().any(|it| it.kind == PlanChangeKind::Removed && !it.renamed);
-        let stopped = (removes && review.failing > 0)
+        let stopped = (review.has_removal() && review.failing > 0)
             .then(|| "this run has failures; check that the runner did not stop at the first".into());
-        let token = review.token.as_ref().filter(|_| review.objections.is_empty() && !review.is_empty());
         Self {
-            step: token.map(|token| Step {
-                advice: "if this is intended".into(),
-                command: Some(words::quoted(["testledger", "plan", "accept", token])),
-            }),
+            step: words::accept_step(review),
             remarks: stopped.into_iter().collect(),
             facts: review.base.iter().map(|base| ("since", super::line(base))).collect(),
             sections: vec![objections, less, renamed, more],
@@ -47,7 +42,7 @@ impl Outline {
 /// What asks less, what was renamed, and what asks more.
 pub(super) fn sections(review: &PlanReview) -> [Section; 3] {
     let command = ["testledger", "plan", "review"].into_iter().chain(review.base.as_deref());
-    let all = &words::quoted(command.chain(["--all"]));
+    let all = &words::quoted(command.chain(review.options.iter().map(String::as_str)).chain(["--all"]));
     let side = |title, less: bool| {
         let mark = if less { Mark::new(Tone::Lacking, "looser") } else { Mark::new(Tone::Plain, "stricter") };
         let policy = review.policy.iter().filter(|it| it.looser == less);
