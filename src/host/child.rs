@@ -27,6 +27,18 @@ pub struct Ended {
 /// # Errors
 /// If the command is empty or cannot be started.
 pub fn run_command(command: &[OsString], dir: &Path, stdout_to_stderr: bool) -> io::Result<Ended> {
+    let mut command = prepare_command(command, dir)?;
+    if stdout_to_stderr {
+        command.stdout(io::stderr());
+    }
+    run(&mut command)
+}
+
+/// A program with its arguments, ready to start in `dir`.
+///
+/// # Errors
+/// If the command is empty.
+pub fn prepare_command(command: &[OsString], dir: &Path) -> io::Result<Command> {
     let Some((program, arguments)) = command.split_first() else {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "the command is empty"));
     };
@@ -35,10 +47,7 @@ pub fn run_command(command: &[OsString], dir: &Path, stdout_to_stderr: bool) -> 
     let program = which::which_in(program, std::env::var_os("PATH"), dir).unwrap_or_else(|_| program.into());
     let mut command = Command::new(program);
     command.args(arguments).current_dir(dir);
-    if stdout_to_stderr {
-        command.stdout(io::stderr());
-    }
-    run(&mut command)
+    Ok(command)
 }
 
 /// The console sends Ctrl-C to each of its processes, so there is nothing to pass on.

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub use child::{Ended, redirected_outputs, run_command};
+pub use child::{Ended, prepare_command, redirected_outputs, run_command};
 pub use provider::Ci;
 pub use search::{SearchHints, find_fresh};
 pub use started::Started;

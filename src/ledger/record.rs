@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::draft::{Draft, Subject};
 use super::gather::Gathered;
 use super::placement::Joining;
-use super::recorder::{Draft, Subject};
 use super::{Ledger, Note, Result};
 use crate::model::{Environment, Invalid, OutcomeCounts, Problem, RecordingId, RunId, Shard, SourceId};
 

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-pub(super) use super::draft::{Draft, Subject, bind, put_recording};
+use super::draft::Draft;
+pub(super) use super::draft::{Subject, bind, put_recording};
 use super::intake::{Intake, Taken};
 use super::labels::refuse_secret_labels;
 use super::placement::{Placement, in_run, new_run, newest_run, place};
@@ -53,10 +54,8 @@ impl Workspace<'_> {
             || self.store().plan(&self.ledger.cache),
             || self.take(settings, &transaction, &draft, &holders),
         );
-        let (old_plan, mut taken) = (old_plan?, taken?);
-        for (name, error) in std::mem::take(&mut taken.refused) {
-            draft.problems.push(as_problem(&name, error, draft.command.is_some())?);
-        }
+        let (old_plan, (taken, problems)) = (old_plan?, taken?);
+        draft.problems = problems;
         if let Some(error) = draft.objection.take() {
             return Err(error);
         }
@@ -116,13 +115,14 @@ impl Workspace<'_> {
         Ok(made)
     }
 
+    /// Stages the reports, and returns them with all of the recording's own problems, masked.
     fn take(
         &self,
         settings: &Settings,
         transaction: &Transaction<'_>,
         draft: &Draft<'_>,
         holders: &[&Arc<Stamp>],
-    ) -> Result<Taken> {
+    ) -> Result<(Taken, Vec<Problem>)> {
         let held: HashSet<Digest> =
             holders.iter().flat_map(|stamp| &stamp.binding.reports).map(|report| report.digest).collect();
         let masker = self.ledger.masker(&settings.config, Some(self.root))?;
@@ -135,7 +135,16 @@ impl Workspace<'_> {
             sink: &|path, bytes| transaction.put(path, bytes),
             name: &|path| self.names(path),
         };
-        intake.take(&draft.gathered.inputs)
+        let mut taken = intake.take(&draft.gathered.inputs)?;
+        let mut problems = draft.problems.clone();
+        for (name, error) in std::mem::take(&mut taken.refused) {
+            problems.push(as_problem(&name, error, draft.command.is_some())?);
+        }
+        // A problem may quote a path, or the markup at which a report broke off.
+        for problem in &mut problems {
+            problem.message = intake.masker.mask_text(&problem.message).into_owned();
+        }
+        Ok((taken, problems))
     }
 
     /// What a binding calls a report, and what a message calls it.

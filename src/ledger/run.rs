@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::command_line::CommandLine;
+use super::draft::{Draft, Subject};
 use super::gather::{Gathered, reports_among};
 use super::labels::refuse_secret_labels;
 use super::placement::{Joining, place};
-use super::recorder::{Draft, Made, Subject};
+use super::recorder::Made;
 use super::workspace::Workspace;
 use super::{Error, Ledger, Listing, Note, RecordOptions, Recorded, Result};
 use crate::host::{self, SearchHints, Started};
@@ -18,7 +19,6 @@ use crate::judge::{self, Context, Evidence, Judgement, Keep, Question, Scope};
 use crate::model::{Digest, Gate, Plan, Problem, ProblemKind, RunId, SourceId};
 use crate::render::words::some_of;
 use crate::report::Depth;
-use crate::report::mask::Masker;
 use crate::store::{Settings, Stored};
 
 const SEARCH_MEMORY: &str = "search.json";
@@ -103,7 +103,7 @@ impl Ledger {
         let ended = ended.map_err(|source| Error::Command { program: program(), source })?;
 
         let lock = workspace.lock()?;
-        let (gathered, mut problems) = workspace.fresh_reports(options, &started, &command, &masker)?;
+        let (gathered, mut problems) = workspace.fresh_reports(options, &started, &command)?;
         problems.extend(ended.signal.map(|signal| {
             Problem::new(ProblemKind::Interrupted, format!("the command was stopped by signal {signal}"))
         }));
@@ -203,7 +203,6 @@ impl Workspace<'_> {
         options: &RunOptions,
         started: &Started,
         command: &CommandLine,
-        masker: &Masker,
     ) -> Result<(Gathered, Vec<Problem>)> {
         let mut gathered =
             if options.reports.is_empty() { self.search(started, command)? } else { Gathered::default() };
@@ -217,7 +216,7 @@ impl Workspace<'_> {
                 let (name, _) = self.names(Some(&self.ledger.absolute(path)));
                 problems.push(Problem::new(
                     ProblemKind::NoReport,
-                    format!("the command wrote no report to {}", masker.mask_text(&name)),
+                    format!("the command wrote no report to {name}"),
                 ));
             }
             gathered.extend(found);

@@ -40,3 +40,9 @@ pub(super) fn seconds(text: &str) -> Option<f32> {
     };
     text.parse().ok().or_else(localised).filter(|time: &f32| time.is_finite() && *time >= 0.0)
 }
+
+/// From the first line that is not blank, with its indentation.
+pub(super) fn without_leading_blank_lines(text: &str) -> &str {
+    let Some(first) = text.find(|c: char| !c.is_whitespace()) else { return "" };
+    &text[text[..first].rfind(['\n', '\r']).map_or(0, |end| end + 1)..]
+}

@@ -13,7 +13,7 @@ use quick_xml::events::attributes::{Attribute, Attributes};
 use quick_xml::events::{BytesRef, Event};
 
 use super::error::{ReadError, quote};
-use super::text::Lines;
+use super::text::{Lines, without_leading_blank_lines};
 use super::{Depth, MAX_NESTING};
 
 /// How much raw text is enough to find a headline in.
@@ -96,12 +96,16 @@ impl<'a> Xml<'a> {
         Ok(None)
     }
 
-    /// The text of `element` and its descendants, without captured output and the white space around
+    /// The text of `element` and its descendants, without captured output and the blank lines around
     /// it. At [`Depth::Brief`], only its start.
     pub fn text(&mut self, element: &Element<'a>, depth: Depth) -> Result<String, ReadError> {
         let mut text = String::new();
         let mut push = |raw: &str, escaped: bool| {
-            let raw = if text.is_empty() { raw.trim_start() } else { raw };
+            let raw = match depth {
+                _ if !text.is_empty() => raw,
+                Depth::Brief => raw.trim_start(),
+                Depth::Full => without_leading_blank_lines(raw),
+            };
             if depth == Depth::Full || text.len() < BRIEF_BYTES {
                 unescape(&mut text, shorten(raw, depth), escaped, false);
             }

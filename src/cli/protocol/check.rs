@@ -2,7 +2,6 @@
 
 use std::io::{self, Read};
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -28,12 +27,7 @@ pub(super) fn run(args: &CheckArgs, context: &Context) -> Result<Exit, Failure> 
         return Err(failure.hint("give --report another name, or remove it"));
     }
 
-    let program = &args.command[0];
-    // By itself, Windows finds only `.exe`.
-    #[cfg(windows)]
-    let program = which::which_in(program, std::env::var_os("PATH"), dir).unwrap_or_else(|_| program.into());
-    let mut command = Command::new(program);
-    command.args(&args.command[1..]).current_dir(dir);
+    let mut command = testledger::host::prepare_command(&args.command, dir)?;
     // The process has a group of its own, which the terminal's Ctrl-C does not reach.
     let stop = Arc::new(AtomicBool::new(false));
     #[cfg(unix)]

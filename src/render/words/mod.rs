@@ -92,12 +92,15 @@ pub fn some_of(items: &[impl Display], named: usize) -> String {
     if items.len() > named { format!("{first} and {} more", items.len() - named) } else { first }
 }
 
-/// `12 ms`, `3.4 s`, `2 min 5 s`.
+/// `12 ms`, `3.4 s`, `2 min 5 s`, `1 h 30 min`.
 pub fn duration(seconds: impl Into<f64>) -> String {
     match seconds.into() {
         seconds if seconds < 0.9995 => format!("{:.0} ms", seconds * 1000.0),
         seconds if seconds < 60.0 => format!("{seconds:.1} s"),
-        seconds => format!("{} min {} s", (seconds.round() / 60.0).floor(), seconds.round() % 60.0),
+        seconds => match seconds.round() as u64 {
+            seconds @ ..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
+            seconds => format!("{} h {} min", seconds / 3600, seconds % 3600 / 60),
+        },
     }
 }
 
@@ -261,6 +264,9 @@ mod tests {
     #[test]
     fn numbers_read_at_a_glance() {
         assert_eq!(plural(1_234_567, "test"), "1,234,567 tests");
-        assert_eq!([0.0124, 3.44, 119.7].map(duration), ["12 ms", "3.4 s", "2 min 0 s"]);
+        assert_eq!(
+            [0.0124, 3.44, 119.7, 49_695.0].map(duration),
+            ["12 ms", "3.4 s", "2 min 0 s", "13 h 48 min"]
+        );
     }
 }

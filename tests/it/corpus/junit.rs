@@ -6,6 +6,12 @@ use testledger::report::{ReadOptions, read};
 use super::{detail, fixture, lines, whole};
 
 #[test]
+fn a_failure_keeps_the_indentation_of_its_first_line() {
+    let report = whole("<testcase name='a'><failure>\n \n  at one\n  at two\n</failure></testcase>");
+    assert_eq!(detail(&report, "a").failures[0].text, "  at one\n  at two");
+}
+
+#[test]
 fn every_failure_keeps_its_words_and_its_line() {
     let report = whole(
         "<testsuite>\r\n<testcase name='a' file='a.py' line='7'>\r\n\

@@ -1,1 +1,8 @@
-//! Tests of recording.
+//! `init`, `run`, `record`, `append` and `cat`, and what every command shares.
+
+mod record;
+mod refusals;
+#[cfg(unix)]
+mod run;
+mod secrets;
+mod surface;

@@ -1,0 +1,107 @@
+//! `run`, with shell scripts as runners.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use crate::support::{Ended, Sandbox, column, junit};
+
+/// Runs a script in which `../green.xml` is a report to copy.
+fn run(repo: &Sandbox, options: &str, script: &str) -> Ended {
+    repo.write(repo.outside("green.xml"), junit("a"));
+    repo.run(&format!("run {options} -- sh -c '{script}'"))
+}
+
+#[test]
+fn the_streams_of_the_command_are_untouched() {
+    let repo = Sandbox::new();
+    repo.write(repo.outside("green.xml"), junit("a"));
+    let script = r#"-- sh -c 'cat; printf "\033[1merr\r" >&2; cp ../green.xml report.xml'"#;
+    let ended = repo.run_with_input(&format!("run {script}"), "in\x1b[0m\n").exits(0);
+    assert_eq!(ended.stdout, "in\x1b[0m\npass: 1 passed\n");
+    assert!(ended.stderr.starts_with("\x1b[1merr\r"));
+    let ended = repo.run_with_input(&format!("run --format json {script}"), "in").exits(0);
+    assert!(ended.json()["gate"] == "pass" && ended.stderr.starts_with("in"));
+}
+
+#[test]
+fn only_fresh_reports_are_taken_also_from_ignored_folders() {
+    let repo = Sandbox::new();
+    repo.write(".gitignore", "target/\n");
+    repo.write("target/old.xml", junit("old=fail"));
+    run(&repo, "", "mkdir target/deep; cp ../green.xml target/deep/new.xml; echo new > lock.txt").exits(0);
+    repo.commit("Tested");
+    assert_eq!(repo.json("verify HEAD", 0)["counts"]["passed"], 1);
+    let stale = run(&repo, "--format json", "true").exits(3).json();
+    assert_eq!(column(&stale["problems"], "kind"), "no_report");
+    repo.run("verify").exits(3);
+}
+
+#[test]
+fn reports_of_a_run_by_hand_are_no_source() {
+    let repo = Sandbox::new();
+    repo.write("report.xml", junit("old=fail"));
+    repo.write("results/monday.xml", junit("old=fail"));
+    run(&repo, "", "rm -r results; cp ../green.xml report.xml").exits(0);
+    repo.write("named/report.xml", junit("old"));
+    run(&repo, "--report named", "true").exits(3).says("wrote no report to named");
+    assert_eq!(repo.git(&["status", "--short"]), "?? .testledger/");
+}
+
+#[test]
+fn a_command_that_changes_the_source_records_nothing() {
+    let repo = Sandbox::new();
+    repo.write("settings.xml", "<settings/>");
+    let ended = run(&repo, "", "echo >> code.txt; rm settings.xml; cp ../green.xml report.xml").exits(3);
+    insta::assert_snapshot!(ended.stdout, @r"
+    incomplete: the command changed the source
+      problem    code.txt, settings.xml changed while the command ran, so nothing was recorded
+
+    next: add by-products to .testledger/exclude, or keep the change and run again
+    ");
+    assert!(!repo.path(".testledger").exists());
+}
+
+#[test]
+fn a_cut_off_report_and_a_bad_exit_status_are_recorded() {
+    let repo = Sandbox::new();
+    run(&repo, "", "cp ../green.xml report.xml; exit 4").exits(1).says("exited with status 4");
+    run(&repo, "", "cp ../green.xml report.xml; head -c 40 report.xml > cut.xml").exits(3).says("cut.xml");
+    assert_eq!(column(&repo.json("verify", 3)["problems"], "kind"), "unreadable_report");
+}
+
+#[test]
+fn with_no_report_it_names_the_runners_flag() {
+    let repo = Sandbox::new();
+    repo.sh("printf '#!/bin/sh\\n' > pytest; chmod +x pytest");
+    insta::assert_snapshot!(repo.run("run -- ./pytest").exits(3).stdout, @r"
+    incomplete: no tests; 1 problem
+      problem    the command wrote no report
+
+    next: pytest writes a report with `--junitxml=report.xml`
+    ");
+}
+
+#[test]
+fn redirected_output_is_no_source() {
+    let repo = Sandbox::new();
+    repo.write(repo.outside("green.xml"), junit("a"));
+    repo.sh("testledger run -- sh -c 'echo out; cp ../green.xml report.xml' > out.log 2> err.log").exits(0);
+    repo.sh("testledger verify > verdict.log; rm verdict.log").exits(0);
+    repo.commit("Tested");
+    repo.run("verify HEAD").exits(0);
+}
+
+#[test]
+fn a_signal_reaches_the_command_and_the_run_is_incomplete() {
+    let repo = Sandbox::new();
+    repo.write(repo.outside("green.xml"), junit("a"));
+    let mut command = repo.command(env!("CARGO_BIN_EXE_testledger"));
+    command.args(["run", "--", "sh", "-c", "cp ../green.xml report.xml; echo ready; exec cat"]);
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let (_input, mut output) = (child.stdin.take(), BufReader::new(child.stdout.take().unwrap()));
+    output.read_line(&mut String::new()).unwrap();
+    repo.sh(&format!("kill -TERM {}", child.id())).exits(0);
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+    repo.run("verify").exits(3).says("stopped by signal 15");
+}

@@ -1,0 +1,64 @@
+//! Nothing secret is stored, and no test drives the terminal.
+
+use crate::support::Sandbox;
+
+const SECRET: &str = "zq81-correct-horse-battery";
+
+#[test]
+#[cfg(unix)]
+fn no_stored_file_holds_a_secret_or_an_absolute_path() {
+    let repo = Sandbox::new().with([("DEPLOY_TOKEN", SECRET)]);
+    let (root, home) = (repo.dir.display(), repo.outside("home"));
+    let report = format!(
+        "<testsuite name='s'><error message='{SECRET}'/><testcase classname='{root}/t.py' name='a[{SECRET}]'>\
+         <failure message='got {SECRET}'><![CDATA[https://me:pw-in-url@example.com]]></failure></testcase></testsuite>"
+    );
+    repo.write(repo.outside("next.xml"), &report);
+    let script = format!("cp ../next.xml {root}/{SECRET}.xml; echo \"<testsuite><{SECRET}>\" > cut.xml");
+    let reports = format!("--report *.xml --report none/{SECRET}.xml");
+    let more = format!("--password=given-as-flag {}/bin/x file://{root}/x", home.display());
+    repo.run(&format!("run {reports} -- sh -c '{script}' {more}")).exits(3).says("masked");
+    assert_eq!(repo.read(format!("{SECRET}.xml")), report);
+
+    let place = repo.outside("").display().to_string();
+    for (path, bytes) in repo.files(".testledger") {
+        let text = path + "\n" + &String::from_utf8_lossy(&bytes);
+        for private in [SECRET, "pw-in-url", "given-as-flag", place.trim_end_matches('/')] {
+            assert!(!text.contains(private), "{private} is in {text}");
+        }
+    }
+}
+
+#[test]
+fn a_label_with_a_secret_is_refused_but_a_common_word_is_not() {
+    let repo = Sandbox::new().with([("DEPLOY_TOKEN", SECRET), ("DB_PASSWORD", "postgres")]);
+    for label in
+        [format!("--shard {SECRET}"), format!("--run x-{SECRET}"), "--env mysql://me:s3cr3t-pw@db".into()]
+    {
+        let ended = repo.give(&format!("record {label}"), "a").exits(2).says("holds a secret");
+        assert!(!ended.stderr.contains(SECRET) && !repo.path(".testledger").exists());
+        assert_eq!(repo.run(&format!("run {label} -- git --version")).exits(2).stdout, "");
+    }
+    repo.give("record --env postgres", "postgres").exits(0);
+    assert!(repo.plan("postgres")[0].contains("postgres"));
+}
+
+#[test]
+fn control_sequences_never_reach_the_terminal() {
+    let repo = Sandbox::new();
+    repo.change("Plain", "a");
+    repo.edit();
+    let text = "\x1b]0;title\x07\u{9b}2J&#27;[2J&#13;\u{202e}";
+    let cases = format!(
+        "<error message='{text}'>{text}</error><testcase classname='{text}' name='{text}'>\
+         <failure message='{text}' type='{text}'>{text}</failure></testcase>\
+         <testcase name='s'><skipped message='{text}'/></testcase>"
+    );
+    repo.write("report.xml", format!("<testsuite name='{text}'>{cases}</testsuite>"));
+    repo.write("bad.xml", format!("<testsuite></{text}>"));
+    let lines = ["record bad.xml", "record report.xml", "verify", "show --all", "diff", "--format json show"];
+    for line in lines {
+        let shown = repo.run(line).to_string();
+        assert!(!shown.contains(['\x1b', '\x07', '\u{9b}', '\r', '\u{202e}']), "{line}: {shown:?}");
+    }
+}
