@@ -8,6 +8,8 @@ mod hints;
 mod options;
 mod pager;
 mod protocol;
+#[cfg(target_os = "linux")]
+mod threads;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -55,6 +57,8 @@ struct Global {
 }
 
 pub fn main() -> ExitCode {
+    #[cfg(target_os = "linux")]
+    threads::fit_address_space();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let json = wants_json(&arguments);
     let exit = match Cli::try_parse_from(&arguments) {

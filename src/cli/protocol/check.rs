@@ -27,7 +27,7 @@ pub(super) fn run(args: &CheckArgs, context: &Context) -> Result<Exit, Failure> 
         return Err(failure.hint("give --report another name, or remove it"));
     }
 
-    let mut command = testledger::host::prepare_command(&args.command, dir)?;
+    let command = testledger::host::prepare_command(&args.command, dir)?;
     // The process has a group of its own, which the terminal's Ctrl-C does not reach.
     let stop = Arc::new(AtomicBool::new(false));
     #[cfg(unix)]

@@ -45,7 +45,7 @@ pub fn next_step(judgement: &Judgement) -> Option<Step> {
     } else if context.uncommitted > 0 {
         step("commit the evidence", "git add .testledger && git commit")
     } else if has(ProblemKind::SourceChanged) {
-        let advice = "add by-products to .testledger/exclude, or keep the change and run again";
+        let advice = "add by-products to .testledger/exclude (`testledger init` creates it), or keep the change and run again";
         Some(Step { advice: advice.into(), command: None })
     } else if context.local && !judgement.has_evidence() {
         step("run the tests", run(" --local"))

@@ -70,7 +70,7 @@ fn a_changed_object_and_an_unknown_version_are_refused() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_huge_report_is_refused_under_a_memory_cap() {
-    let repo = Sandbox::new();
+    let repo = Sandbox::new().with([("RAYON_NUM_THREADS", 64)]);
     let capped = |script: &str| repo.sh(&format!("ulimit -v 1048576; {script}"));
     repo.write("out/huge.xml", "<testsuite>");
     open(&repo, "out/huge.xml").set_len(8 << 30).unwrap();
