@@ -19,7 +19,7 @@ fn trx_joins_results_to_their_classes() {
     );
     let failure = &detail(&report, "Rounds (1.5,\"größe\")").failures[0];
     assert_eq!(failure.message, "Expected <2> but was <1>.\nSecond line");
-    assert_eq!(failure.text, "at Shop.CartTests.Rounds() in /home/dev/app/CartTests.cs:line 12");
+    assert_eq!(failure.text, "   at Shop.CartTests.Rounds() in /home/dev/app/CartTests.cs:line 12");
     assert_eq!(detail(&report, "Later").skip_reason.as_deref(), Some("needs a GPU"));
     assert_eq!(report.cases[0].seconds, Some(1.25));
 }
