@@ -10,7 +10,8 @@ use serde::de::DeserializeOwned;
 use super::{Damage, Error, Result, Store, Transaction, archive, layout};
 use crate::judge::{Evidence, Recording, Stamp};
 use crate::model::{
-    Binding, Digest, Environment, Expectation, Index, MAX_FILE_BYTES, RunId, Shard, SourceId, StoredReport,
+    Binding, Digest, Environment, Expectation, Index, MAX_FILE_BYTES, RecordingId, RunId, Shard, SourceId,
+    StoredReport,
 };
 use crate::report::{self, Depth, ReadOptions};
 
@@ -61,36 +62,17 @@ impl Stored {
 
     /// `None` for a folder that Git left behind because a file manager had put something in it.
     pub fn open(store: &Store, folder: String) -> Result<Option<Self>> {
-        let read = |name| store.files.read(&format!("{folder}/{name}"), MAX_FILE_BYTES);
-        let (name, bytes) = match read(layout::BINDING)? {
-            Some(bytes) => (layout::BINDING, bytes),
-            None => match read(layout::EXPECTATION)? {
-                Some(bytes) => (layout::EXPECTATION, bytes),
-                None => {
-                    let items = store.files.list(&folder)?;
-                    let litter = !items.is_empty() && items.iter().all(|item| layout::is_litter(&item.name));
-                    let name = if items.is_empty() { layout::EXPECTATION } else { layout::BINDING };
-                    return if litter {
-                        Ok(None)
-                    } else {
-                        Err(store.damaged(&format!("{folder}/{name}"), Damage::Missing))
-                    };
-                }
-            },
-        };
+        let Some((name, bytes)) = read_head(store, &folder)? else { return Ok(None) };
         let path = format!("{folder}/{name}");
-        let is_named =
-            |bytes: &[u8]| folder.ends_with(crate::model::RecordingId::from(Digest::of(bytes)).as_str());
-        let id = Digest::of(&bytes).into();
-        if !folder.ends_with(&format!("-{id}")) {
-            return Err(store.damaged(&path, diagnose(&bytes, is_named)));
+        let id = RecordingId::from(Digest::of(&bytes));
+        let is_named = |id: &RecordingId| folder.ends_with(&format!("-{id}"));
+        if !is_named(&id) {
+            return Err(store.damaged(&path, diagnose(&bytes, |bytes| is_named(&Digest::of(bytes).into()))));
         }
-        let entry = match name {
-            layout::BINDING => Entry::Recorded(Arc::new(Stamp {
-                id: Clone::clone(&id),
-                binding: parse(store, &path, &bytes)?,
-            })),
-            _ => Entry::Owed(Arc::new(parse(store, &path, &bytes)?)),
+        let entry = if name == layout::BINDING {
+            Entry::Recorded(Arc::new(Stamp { id: id.clone(), binding: parse(store, &path, &bytes)? }))
+        } else {
+            Entry::Owed(Arc::new(parse(store, &path, &bytes)?))
         };
         let stored = Self { store: store.clone(), folder, entry };
         if layout::recording_folder(stored.source(), stored.environment(), &id) != stored.folder {
@@ -121,12 +103,7 @@ impl Stored {
     /// The files of its folder, by name.
     pub fn files(&self) -> Result<Vec<(&'static str, Vec<u8>)>> {
         let name = if self.stamp().is_some() { layout::BINDING } else { layout::EXPECTATION };
-        let path = format!("{}/{name}", self.folder);
-        let bytes = self
-            .store
-            .files
-            .read(&path, MAX_FILE_BYTES)?
-            .ok_or_else(|| self.store.damaged(&path, Damage::Missing))?;
+        let bytes = self.fetch(&format!("{}/{name}", self.folder), MAX_FILE_BYTES)?;
         let index = self.binding().map(|binding| self.index_bytes(binding)).transpose()?;
         Ok([(name, bytes)].into_iter().chain(index.map(|bytes| (layout::INDEX, bytes))).collect())
     }
@@ -298,6 +275,21 @@ impl Stored {
         let matches = |bytes: &[u8]| Digest::of(bytes) == digest;
         if matches(bytes) { Ok(()) } else { Err(self.store.damaged(path, diagnose(bytes, matches))) }
     }
+}
+
+/// The name and bytes of the file that a folder is named for. `None` if it holds only litter.
+fn read_head(store: &Store, folder: &str) -> Result<Option<(&'static str, Vec<u8>)>> {
+    for name in [layout::BINDING, layout::EXPECTATION] {
+        if let Some(bytes) = store.files.read(&format!("{folder}/{name}"), MAX_FILE_BYTES)? {
+            return Ok(Some((name, bytes)));
+        }
+    }
+    let missing = match &store.files.list(folder)?[..] {
+        [] => layout::EXPECTATION,
+        items if items.iter().all(|item| layout::is_litter(&item.name)) => return Ok(None),
+        _ => layout::BINDING,
+    };
+    Err(store.damaged(&format!("{folder}/{missing}"), Damage::Missing))
 }
 
 fn parse<T: DeserializeOwned>(store: &Store, path: &str, bytes: &[u8]) -> Result<T> {

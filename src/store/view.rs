@@ -141,6 +141,9 @@ impl Store {
         let value: serde_json::Value =
             serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))?;
         let version = value.get("version").ok_or_else(|| invalid("it has no `version`".into()))?;
+        if !version.is_u64() {
+            return Err(invalid(format!("`version` must be a whole number such as 1, not {version}")));
+        }
         if *version != FORMAT_VERSION {
             return Err(Error::UnknownVersion { file: file(), version: version.to_string() });
         }

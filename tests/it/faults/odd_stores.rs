@@ -56,8 +56,9 @@ fn try_binding(fields: &Value) {
         }
     });
     let what = fields.to_string();
+    let verdict = repo.run("verify");
+    assert!(verdict.code != 0 && !verdict.stderr.contains("no longer matches"), "{what}\n{verdict}");
     assert_all_orderly(&repo, &OF_THE_WORKING_TREE, &what);
-    assert_ne!(repo.run("verify").code, 0, "{what}");
     assert_orderly(&repo.give("append", "b=fail"), &what);
     // Another source makes this one stale, and then parks it.
     repo.edit();
@@ -189,5 +190,14 @@ fn a_pack_that_declares_a_huge_member_is_refused_unread() {
         header.set_cksum();
         repo.write("pack.tar", header.as_bytes());
         repo.run("verify pack.tar").exits(2).says("pack.tar");
+    }
+}
+
+#[test]
+fn a_version_that_is_no_whole_number_asks_for_no_upgrade() {
+    let repo = failing();
+    for version in [json!("1"), json!(1.0), json!(-1)] {
+        repo.configure("version", version);
+        repo.run("verify").exits(2).says("must be a whole number");
     }
 }

@@ -99,7 +99,9 @@ impl Trials {
                 assert!(allowed.contains(&ended.code), "{trial}");
                 let files = self.repo.files(".");
                 if checked.insert((ended.code, likeness(&files))) {
-                    if ended.code == 2 {
+                    // `fsck --repair` checks the store once it has mended it, and that may fail too.
+                    let wrote_nothing = ended.code == 2 && !self.line.starts_with("fsck");
+                    if wrote_nothing {
                         assert_eq!(self.status(), status, "{trial}");
                     }
                     self.check_commit(before.gate == 0 || complete.gate == 0, &trial);
@@ -109,7 +111,7 @@ impl Trials {
                         assert_eq!(self.view(), complete, "repeated after {trial}");
                     } else {
                         assert_eq!(view, complete, "{trial}");
-                        assert_ne!(ended.code, 2, "it wrote, and says that it did not: {trial}");
+                        assert!(!wrote_nothing, "it wrote, and says that it did not: {trial}");
                         assert_eq!(
                             self.repo.run(&self.line).code,
                             code_when_repeated,
