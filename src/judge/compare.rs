@@ -147,7 +147,7 @@ pub(crate) fn compare(
     let mut changes = Vec::new();
     let mut slower = Vec::new();
     for pair in old.tests.iter().merge_join_by(&new.tests, |a, b| a.key().cmp(&b.key())) {
-        let test = pair.clone().reduce(|_, new| new);
+        let test = pair.reduce(|_, new| new);
         let (was, is) = pair.left_and_right();
         if unrun.contains(&&test.environment) {
             continue;
