@@ -117,7 +117,9 @@ impl Ledger {
         }
         named.extend(check_recordings(store, checkup)?);
         for path in files.iter().filter(|path| !named.contains(*path)) {
-            if layout::object_digest(path).is_some() && intact_object(store, path)?.is_none() {
+            if path.rsplit('/').next() == Some(layout::UNFINISHED) {
+                checkup.faults.push(Fault::new(store.damaged(path, Damage::Unfinished)));
+            } else if layout::object_digest(path).is_some() && intact_object(store, path)?.is_none() {
                 checkup.faults.push(Fault::new(store.damaged(path, Damage::Changed)));
             } else {
                 checkup.spare.push(store.files.describe(path));

@@ -77,21 +77,29 @@ impl<'a> HistoryIndex<'a> {
             }
             self.advance()?;
         }
-        let mut lenders = Vec::new();
+        let (mut nearest, mut found, mut damaged) = (None, BTreeMap::new(), Vec::new());
         for holder in self.holders.get(source).into_iter().flatten() {
-            if !self.descends(commit.id, holder.id)? {
-                lenders.push(holder);
+            if self.descends(commit.id, holder.id)? {
+                continue;
+            }
+            let store = Store::of_commit(self.repo, holder);
+            match store.recordings(source) {
+                Err(error @ Error::Damaged { .. }) => damaged.push((store.folders(source)?, error)),
+                recordings => {
+                    nearest = Some(holder.id);
+                    for stored in recordings? {
+                        found.entry(stored.folder().to_owned()).or_insert(stored);
+                    }
+                }
             }
         }
-        let mut found = BTreeMap::new();
-        for lender in &lenders {
-            let stored = Store::of_commit(self.repo, lender).recordings(source)?;
-            found.extend(stored.into_iter().map(|it| (it.folder().to_owned(), it)));
+        // Damage does no harm once another commit holds all those recordings intact.
+        for (folders, error) in damaged {
+            if !folders.iter().all(|folder| found.contains_key(folder)) {
+                return Err(error);
+            }
         }
-        Ok(lenders
-            .last()
-            .filter(|_| !found.is_empty())
-            .map(|lender| (lender.id, found.into_values().collect())))
+        Ok(nearest.filter(|_| !found.is_empty()).map(|lender| (lender, found.into_values().collect())))
     }
 
     /// Every recording that any commit of `HEAD`'s history holds in a folder that is `wanted`.

@@ -93,3 +93,18 @@ fn a_repository_without_a_store_is_sound_and_gets_none() {
         assert!(!repo.path(".testledger").exists());
     }
 }
+
+#[test]
+fn runs_that_were_committed_unfinished_are_lent_only_once_they_are_whole() {
+    let repo = Sandbox::new();
+    repo.record("a");
+    let source = repo.stored("binding.json")[0].rsplitn(3, '/').last().unwrap().to_owned();
+    repo.write(format!("{source}/unfinished"), "");
+    repo.commit("Cut short");
+    repo.run("fsck").exits(2).says("1 fault").says("unfinished");
+    repo.run("verify HEAD^").exits(2);
+    git(&repo, &format!("rm -q {source}/unfinished"));
+    repo.commit("Whole");
+    repo.run("verify HEAD~2").exits(0);
+    repo.run("fsck --history").exits(0);
+}

@@ -55,6 +55,11 @@ pub fn judge(plan: &Plan, events: &[&Event]) -> Verdict {
         events.iter().filter(|it| !it.owed).filter_map(|it| it.tests.get(test).copied()).collect()
     };
     let last = |test: &str| outcomes(&made, test).into_iter().rfind(|it| *it != Outcome::Skip);
+    let by_time = earlier.iter().copied().sorted_by_key(|it| it.time).collect_vec();
+    let stands =
+        |test: &str| last(test).or(outcomes(&by_time, test).into_iter().rfind(|it| *it != Outcome::Skip));
+    // A skip after a failure is no gap: the test is unresolved.
+    let only_skipped = |test: &str| last(test).is_none() && stands(test) != Some(Outcome::Fail);
     let ran_in = |attempt: u64, test: &String| {
         made.iter().filter(|it| it.attempt == attempt && it.tests.contains_key(test)).count()
     };
@@ -64,16 +69,13 @@ pub fn judge(plan: &Plan, events: &[&Event]) -> Verdict {
         made.iter().map(|it| it.attempt).dedup().zip(1..).any(|(attempt, due)| attempt != due),
         made.iter().any(|it| it.tests.keys().any(|test| ran_in(it.attempt, test) > 1)),
         owed.iter().any(|it| it.tests.keys().any(|test| ran_in(it.attempt, test) == 0)),
-        plan.iter().any(|(test, may_skip)| !tests.contains(test) || (last(test).is_none() && !may_skip)),
+        plan.iter().any(|(test, may_skip)| !tests.contains(test) || (only_skipped(test) && !may_skip)),
         tests.iter().all(|test| last(test).is_none()),
     ];
     if lacking.contains(&true) {
         return incomplete;
     }
 
-    let by_time = earlier.iter().copied().sorted_by_key(|it| it.time).collect_vec();
-    let stands =
-        |test: &str| last(test).or(outcomes(&by_time, test).into_iter().rfind(|it| *it != Outcome::Skip));
     let ever_failed = |test: &str| outcomes(events, test).contains(&Outcome::Fail);
     let seen: BTreeSet<&String> = events.iter().flat_map(|it| it.tests.keys()).collect();
     let fails = seen.iter().any(|test| stands(test) == Some(Outcome::Fail));

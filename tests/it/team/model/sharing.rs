@@ -148,7 +148,8 @@ impl Team {
             let (event, commit) =
                 (&self.events[folder.expect(message)], fault["commit"].as_str().expect(message));
             assert!(!event.hides_nothing() || event.source == self.source_of(commit), "{fault}");
-            self.diary.push(format!("alarm {fault}"));
+            let action = self.diary.iter().rfind(|line| line.starts_with("git ")).unwrap().split(' ').nth(1);
+            self.diary.push(format!("alarm-after-{} {fault}", action.unwrap()));
         }
 
         let history = self.git("rev-list HEAD");
