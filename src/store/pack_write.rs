@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -115,12 +115,13 @@ impl<'a> PackContents<'a> {
             .compression_method(zip::CompressionMethod::Stored)
             .system(zip::System::Unix)
             .unix_permissions(0o644);
-        let mut zip = zip::ZipWriter::new(BufWriter::new(fs_err::File::create_new(path)?));
+        let file = BufWriter::new(fs_err::File::create_new(path)?);
+        let mut zip = zip::ZipWriter::new(Unfailing { file: Ok(file), at: 0, end: 0 });
         for (name, content) in &self.members {
             zip.start_file(name, options).map_err(io::Error::from)?;
             zip.write_all(&content.bytes()?)?;
         }
-        Ok(zip.finish().map_err(io::Error::from)?.flush()?)
+        Ok(zip.finish().map_err(io::Error::from)?.file?.flush()?)
     }
 
     fn write_tar(&self, path: &Path) -> Result<()> {
@@ -130,5 +131,49 @@ impl<'a> PackContents<'a> {
             tar.append_data(&mut plain_header(bytes.len() as u64), name, &*bytes)?;
         }
         Ok(tar.into_inner()?.flush()?)
+    }
+}
+
+/// Keeps a file's first error for the end. A `ZipWriter` that has seen one prints when it is dropped.
+struct Unfailing<F> {
+    file: io::Result<F>,
+    at: u64,
+    end: u64,
+}
+
+impl<F> Unfailing<F> {
+    fn attempt(&mut self, action: impl FnOnce(&mut F) -> io::Result<()>) {
+        if let Ok(Err(error)) = self.file.as_mut().map(action) {
+            self.file = Err(error);
+        }
+    }
+}
+
+impl<F: Write> Write for Unfailing<F> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.attempt(|file| file.write_all(bytes));
+        self.at += bytes.len() as u64;
+        self.end = self.end.max(self.at);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.attempt(F::flush);
+        Ok(())
+    }
+}
+
+impl<F: Seek> Seek for Unfailing<F> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let at = match to {
+            SeekFrom::Start(at) => at,
+            SeekFrom::Current(by) => self.at.saturating_add_signed(by),
+            SeekFrom::End(by) => self.end.saturating_add_signed(by),
+        };
+        if at != self.at {
+            self.attempt(|file| file.seek(SeekFrom::Start(at)).map(drop));
+            self.at = at;
+        }
+        Ok(at)
     }
 }
