@@ -60,8 +60,11 @@ pub(crate) fn adopt(store: &mut Plan, packs: &Plan) {
         return store.clone_from(packs);
     }
     for (name, file) in packs.files.iter().sorted_by_key(|(name, _)| !name.is_default()) {
-        if file.extends_default() {
-            store.files.entry(name.clone()).or_insert_with(|| Arc::new(PlanFile::new(true, Vec::new())));
+        if file.extends_default() && !store.extends_default(name) {
+            // It stands alone in the store if the pack that came first held only tests of its own.
+            let own = store.files.get(name).map(|file| file.lines().to_vec()).unwrap_or_default();
+            store.files.insert(name.clone(), Arc::new(PlanFile::new(true, Vec::new())));
+            tighten(store, name, &own);
         }
         // Only its own lines: what it inherits must not undo a difference that the store accepted.
         tighten(store, name, file.lines());

@@ -6,19 +6,21 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
+use super::draft::{Subject, bind, put_recording};
 use super::gather::Input;
 use super::intake::Intake;
 use super::placement::Placement;
-use super::recorder::{Subject, bind, put_recording};
 use super::retry::put_expectation;
 use super::{Error, Ledger, Listing, Note, Result};
 use crate::interop::schema1::{self, Bundle, Collection, Document};
 use crate::judge::{self, Context, Evidence, Judgement, Keep, Question, Recording, Rules, Stamp};
-use crate::model::{Binding, Config, DEFAULT_EXCLUDE, Digest, Expectation, Plan, PlanFile, SourceId};
+use crate::model::{
+    Binding, Config, DEFAULT_EXCLUDE, Digest, Expectation, Plan, PlanFile, RunId, SourceId, TestId,
+};
 use crate::report::{self, mask::Masker};
 use crate::store::{self, FolderFiles, PackContents, Sink, Store, Transaction};
 
@@ -45,7 +47,7 @@ impl Ledger {
         bundle_path: &Path,
         options: &AuditOptions,
     ) -> Result<(Judgement, Vec<Note>)> {
-        options.output.as_deref().map_or(Ok(()), |output| self.reserve_output(output))?;
+        options.output.as_deref().map_or(Ok(()), |output| self.reserve_pack(output))?;
         let inventory = schema1::Plan::parse(&self.read_input(plan_path)?).map_err(at(plan_path))?;
         let bytes = self.read_input(bundle_path)?;
         let bundle = match options.collect {
@@ -63,39 +65,20 @@ impl Ledger {
         let files = scratch.as_ref().map(|dir| FolderFiles::new(dir.path().into(), "the audit"));
         let transaction = files.as_ref().map(|files| Transaction::begin(files, None)).transpose()?;
         let sink: Sink<'_> = &|path, bytes| transaction.as_ref().map_or(Ok(()), |it| it.put(path, bytes));
-        let planned: foldhash::HashMap<&str, _> =
+        let planned: HashMap<&str, _> =
             inventory.reports.iter().map(|report| (report.id.as_str(), &report.cases)).collect();
         let read = |document: &Document| {
             let Some(input) = self.find_document(document, bundle_path, options.collect.as_deref())? else {
                 return Ok(None);
             };
             let recording = read_document(document, input, &masker, sink)?;
-            let cases = planned[document.id.as_str()];
-            match recording.tests.iter().find(|test| !test.invented && cases.binary_search(&test.id).is_err())
-            {
-                Some(test) => {
-                    Err(Error::UnplannedCase { document: document.id.clone(), test: test.id.clone() })
-                }
-                None => Ok(Some(recording)),
-            }
+            check_planned(document, &recording, planned[document.id.as_str()]).map(|()| Some(recording))
         };
         let read: Vec<_> = bundle.documents.par_iter().map(read).collect();
-        let mut evidence = Evidence {
+        let evidence = Evidence {
             recordings: read.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?,
-            owed: Vec::new(),
+            owed: expectations(&inventory, &source)?,
         };
-        for report in &inventory.reports {
-            evidence.owed.push(Arc::new(Expectation {
-                source: source.clone(),
-                run: inventory.run_id.parse()?,
-                environment: report.environment.clone(),
-                shard: Some(report.shard.clone()),
-                attempt: report.attempt,
-                at: Timestamp::UNIX_EPOCH,
-                document: Some(report.id.clone()),
-                tests: report.cases.clone(),
-            }));
-        }
 
         let plan = Plan {
             files: inventory
@@ -190,6 +173,29 @@ fn at(path: &Path) -> impl Fn(schema1::Error) -> Error {
 /// A schema-1 revision is any text, so its source is its digest.
 fn source_of(revision: &str) -> SourceId {
     Digest::of(format!("revision {revision}").as_bytes()).into()
+}
+
+fn expectations(inventory: &schema1::Plan, source: &SourceId) -> Result<Vec<Arc<Expectation>>> {
+    let run: RunId = inventory.run_id.parse()?;
+    let owed = inventory.reports.iter().map(|report| Expectation {
+        source: source.clone(),
+        run: run.clone(),
+        environment: report.environment.clone(),
+        shard: Some(report.shard.clone()),
+        attempt: report.attempt,
+        at: Timestamp::UNIX_EPOCH,
+        document: Some(report.id.clone()),
+        tests: report.cases.clone(),
+    });
+    Ok(owed.map(Arc::new).collect())
+}
+
+/// `cases` are sorted. A testcase that the runner invented is left for the judge, as a failure.
+fn check_planned(document: &Document, recording: &Recording, cases: &[TestId]) -> Result<()> {
+    match recording.tests.iter().find(|test| !test.invented && cases.binary_search(&test.id).is_err()) {
+        Some(test) => Err(Error::UnplannedCase { document: document.id.clone(), test: test.id.clone() }),
+        None => Ok(()),
+    }
 }
 
 fn read_document(document: &Document, input: Input, masker: &Masker, sink: Sink<'_>) -> Result<Recording> {

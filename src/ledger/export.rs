@@ -2,16 +2,20 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::target::{Located, Place};
 use super::{Ledger, Listing, Note, Result, Selection, Target};
 use crate::judge::{Context, Judgement, Rules};
-use crate::model::{Digest, Gate, SourceId};
+use crate::model::{Digest, Gate, Invalid, SourceId};
 use crate::render::{html, json, markdown};
 use crate::report::Depth;
 use crate::store::{PackContents, layout};
+
+/// How names end that promise another archive than a ZIP or a plain tar.
+const OTHER_ARCHIVES: [&str; 7] = ["gz", "tgz", "bz2", "xz", "zst", "7z", "rar"];
 
 /// A pack, written.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -37,15 +41,14 @@ impl Ledger {
     ///
     /// With `deliver`, the pack also holds that judgement as HTML, Markdown and JSON.
     pub fn export(&self, target: &Target, output: &Path, deliver: Option<&Selection>) -> Result<Exported> {
-        self.reserve_output(output)?;
+        self.reserve_pack(output)?;
         let located = self.locate(target)?;
         let (judgement, rules) = match deliver {
             Some(selection) => {
-                let (judgement, rules) = self.judge(
-                    &located,
-                    &Selection { listing: Listing::All, ..selection.clone() },
-                    Depth::Full,
-                )?;
+                let selection = Selection { listing: Listing::All, ..selection.clone() };
+                let (judgement, mut rules) = self.judge(&located, &selection, Depth::Full)?;
+                // Otherwise `verify` would pass a delivery whose own reports say that it failed.
+                Arc::make_mut(&mut rules.config).deny_recovered |= selection.deny_recovered;
                 (Some(judgement), rules)
             }
             None => (None, self.rules(&located)?),
@@ -78,6 +81,16 @@ impl Ledger {
         })
     }
 
+    /// Refuses an output that exists, or whose name would belie what is written there.
+    pub(super) fn reserve_pack(&self, output: &Path) -> Result<()> {
+        let extension = output.extension().unwrap_or_default();
+        if OTHER_ARCHIVES.iter().any(|other| extension.eq_ignore_ascii_case(other)) {
+            let message = format!("{} cannot be a pack: name a .zip, a .tar or a folder", output.display());
+            return Err(Invalid(message).into());
+        }
+        self.reserve_output(output)
+    }
+
     pub(super) fn write_pack(
         &self,
         contents: PackContents<'_>,
@@ -95,8 +108,12 @@ impl Ledger {
 }
 
 fn contents<'a>(located: &'a Located, rules: &Rules) -> Result<PackContents<'a>> {
-    let inventory = if let Place::Pack { inventory } = located.place { inventory } else { None };
-    Ok(PackContents::new(&located.source, inventory, rules, &located.stored)?)
+    Ok(PackContents::new(&located.source, inventory(located), rules, &located.stored)?)
+}
+
+/// The digest of the schema-1 plan that a pack was audited against.
+pub(super) fn inventory(located: &Located) -> Option<Digest> {
+    if let Place::Pack { inventory } = located.place { inventory } else { None }
 }
 
 fn rendered(render: impl FnOnce(&mut dyn io::Write) -> io::Result<()>) -> io::Result<Vec<u8>> {

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::target::{Located, Place};
+use super::export::inventory;
+use super::target::Located;
 use super::{Error, Ledger, Note, Result, Target};
 use crate::judge::{self, Evidence, PlanReview, Rules, Run};
 use crate::model::{Config, Digest, Plan, RecordingId, SourceId};
@@ -53,7 +54,7 @@ impl Ledger {
     /// It refuses what `record` would, and packs of different sources or policies. The plan never
     /// comes to ask less.
     pub fn merge(&self, packs: &[impl AsRef<Path>], options: &MergeOptions) -> Result<Merged> {
-        options.output.as_deref().map_or(Ok(()), |output| self.reserve_output(output))?;
+        options.output.as_deref().map_or(Ok(()), |output| self.reserve_pack(output))?;
         let paths: Vec<PathBuf> =
             packs.iter().map(|path| self.packs_in(path.as_ref())).flatten_ok().try_collect()?;
         let union = self.unite(&paths)?;
@@ -69,9 +70,9 @@ impl Ledger {
         let is_pack = |path: &Path| {
             store::is_pack(path) || path.join(layout::CONFIG).is_file() || path.join(layout::RUNS).is_dir()
         };
-        if !std::fs::metadata(&root).map_err(|source| Error::Read { path: given.into(), source })?.is_dir()
-            || is_pack(&root)
-        {
+        let metadata =
+            std::fs::metadata(&root).map_err(|source| Error::Read { path: given.into(), source })?;
+        if !metadata.is_dir() || is_pack(&root) {
             return Ok(vec![given.into()]);
         }
         let mut packs = Vec::new();
@@ -103,13 +104,10 @@ impl Ledger {
                 (!policy_change(&first.settings, &other.settings).is_empty(), "policies"),
             ];
             if let Some((_, what)) = differences.into_iter().find(|(differs, _)| *differs) {
-                return Err(Error::Mismatch {
-                    first: first.context.target.clone(),
-                    second: other.context.target.clone(),
-                    what,
-                });
+                return Err(mismatch(first, other, what));
             }
         }
+        check_documents(&packs)?;
         // The packs of one pipeline mostly share their plan, which is then parsed once.
         first.store.plan(&self.cache)?;
         let plans: Vec<_> = packs.par_iter().map(|pack| pack.store.plan(&self.cache)).collect();
@@ -127,6 +125,7 @@ impl Ledger {
         locked: bool,
     ) -> Result<Merged> {
         let first = &packs[0];
+        // An overlap that every pack already has is not this merge's doing; the gate reports it.
         let holders = packs.iter().flat_map(|pack| &pack.stored).counts_by(Stored::folder);
         let new = ids(stored.iter().filter(|it| packs.len() == 1 || holders[it.folder()] < packs.len()));
         let evidence = Stored::read_all(&stored, Depth::Brief, None)?;
@@ -212,8 +211,23 @@ impl Ledger {
     }
 }
 
-fn inventory(pack: &Located) -> Option<Digest> {
-    if let Place::Pack { inventory } = pack.place { inventory } else { None }
+fn mismatch(first: &Located, second: &Located, what: &'static str) -> Error {
+    Error::Mismatch { first: first.context.target.clone(), second: second.context.target.clone(), what }
+}
+
+/// Two different reports under one schema-1 id could each hold a part of its cases, and pass together.
+fn check_documents(packs: &[Located]) -> Result<()> {
+    let mut seen = BTreeMap::new();
+    for pack in packs {
+        for stamp in pack.stored.iter().filter_map(Stored::stamp) {
+            let Some(document) = &stamp.binding.document else { continue };
+            let (id, holder) = *seen.entry((&stamp.binding.run, document)).or_insert((&stamp.id, pack));
+            if *id != stamp.id {
+                return Err(mismatch(holder, pack, "reports under one id"));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn policy_change(old: &Settings, new: &Settings) -> PlanReview {
@@ -233,10 +247,8 @@ fn admit(evidence: &Evidence, new: &BTreeSet<&RecordingId>) -> Result<()> {
 /// Grows the plan by the runs that have a new recording, `default` first.
 fn grow(plan: &mut Plan, config: &Config, evidence: &Evidence, new: &BTreeSet<&RecordingId>) {
     for name in evidence.environments().into_iter().sorted_by_key(|name| !name.is_default()) {
-        for run in Run::all(evidence, name)
-            .iter()
-            .filter(|run| run.slots.iter().any(|slot| new.contains(&slot.recording.stamp.id)))
-        {
+        let has_new = |run: &&Run<'_>| run.slots.iter().any(|slot| new.contains(&slot.recording.stamp.id));
+        for run in Run::all(evidence, name).iter().filter(has_new) {
             judge::grow(plan, config, name, run);
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Error, Ledger, Result, Selection};
-use crate::judge::{self, Question, Run, Scope};
+use crate::judge::{self, Question, Run, Scope, TestResult};
 use crate::model::{Digest, Environment, Expectation, Gate, Outcome, ProblemKind, Shard, TestId};
 use crate::report::Depth;
 use crate::store::{self, Transaction, layout};
@@ -51,74 +51,72 @@ impl Ledger {
             return Err(Error::Incomplete(Box::new(judgement)));
         }
 
-        let failing = judgement.tests.iter().filter(|test| test.verdict.is_failing());
-        let needs_whole_shard = judgement.problems.iter().any(|it| it.kind != ProblemKind::Owed)
-            || failing.clone().any(|test| test.invented);
+        let (invented, failing): (Vec<_>, Vec<_>) =
+            judgement.tests.iter().filter(|test| test.verdict.is_failing()).partition(|test| test.invented);
+        let needs_whole_shard =
+            !invented.is_empty() || judgement.problems.iter().any(|it| it.kind != ProblemKind::Owed);
         let mut retry = Retry { tests: Vec::new(), needs_whole_shard };
         let transaction = Transaction::begin(&workspace.files, Some(&lock))?;
         let at = workspace.time_after(&located.stored)?;
         for result in &judgement.environments {
-            let name = &result.environment;
-            let runs = Run::all(&evidence, name);
+            let environment = &result.environment;
+            let runs = Run::all(&evidence, environment);
             let Some(run) = runs.iter().find(|run| Some(run.id) == result.run.as_ref()) else { continue };
-            let mut shards: BTreeMap<&Option<Shard>, Vec<TestId>> = BTreeMap::new();
-            for test in failing.clone().filter(|test| test.environment == *name && !test.invented) {
-                // Each shard whose last word on it is no pass owes it.
-                let attempts = test.attempts.iter().filter(|it| it.recording.binding.run == *run.id);
-                let last: BTreeMap<_, _> =
-                    attempts.map(|it| (&it.recording.binding.shard, it.outcome)).collect();
-                let unsettled: Vec<_> = last
-                    .iter()
-                    .filter(|(_, it)| it.is_failure() || **it == Outcome::Skipped)
-                    .map(|(shard, _)| *shard)
-                    .collect();
-                let owing = if unsettled.is_empty() {
-                    last.into_keys().chain(run.slots.first().map(|it| it.shard())).take(1).collect()
-                } else {
-                    unsettled
-                };
-                owing.into_iter().for_each(|shard| shards.entry(shard).or_default().push(test.id.clone()));
+            let mut shards: BTreeMap<Option<Shard>, Vec<TestId>> = BTreeMap::new();
+            for test in failing.iter().filter(|test| test.environment == *environment) {
+                for shard in owing_shards(test, run) {
+                    shards.entry(shard).or_default().push(test.id.clone());
+                }
             }
             for (shard, tests) in shards {
-                let recorded = run
-                    .slots
-                    .iter()
-                    .filter(|slot| slot.shard() == shard)
-                    .map(|slot| slot.binding().attempt)
-                    .max();
-                let attempt = recorded.unwrap_or(0).saturating_add(1);
-                retry.tests.extend(tests.iter().map(|id| RetryTest {
-                    environment: name.clone(),
-                    id: id.clone(),
-                    shard: shard.clone(),
-                    attempt,
-                }));
-                if !run
-                    .owed
-                    .iter()
-                    .any(|owed| (&owed.shard, owed.attempt, &owed.tests) == (shard, attempt, &tests))
-                {
-                    let (source, run, environment) = (located.source.clone(), run.id.clone(), name.clone());
-                    put_expectation(
-                        &transaction,
-                        &Expectation {
-                            source,
-                            run,
-                            environment,
-                            shard: shard.clone(),
-                            attempt,
-                            at,
-                            document: None,
-                            tests,
-                        },
-                    )?;
+                let owed = Expectation {
+                    source: located.source.clone(),
+                    run: run.id.clone(),
+                    environment: environment.clone(),
+                    attempt: next_attempt(run, shard.as_ref()),
+                    shard,
+                    at,
+                    document: None,
+                    tests,
+                };
+                if !is_declared(run, &owed) {
+                    put_expectation(&transaction, &owed)?;
                 }
+                retry.tests.extend(owed.tests.into_iter().map(|id| RetryTest {
+                    environment: environment.clone(),
+                    id,
+                    shard: owed.shard.clone(),
+                    attempt: owed.attempt,
+                }));
             }
         }
         transaction.commit()?;
         retry.tests.sort();
         Ok(retry)
     }
+}
+
+/// Each shard whose last word on a failing test is no pass. If there is none, as when the failure
+/// is an earlier run's, one shard owes it all the same.
+fn owing_shards(test: &TestResult, run: &Run<'_>) -> Vec<Option<Shard>> {
+    let attempts = test.attempts.iter().filter(|it| it.recording.binding.run == *run.id);
+    let last: BTreeMap<_, _> = attempts.map(|it| (&it.recording.binding.shard, it.outcome)).collect();
+    let unsettled = last.iter().filter(|(_, outcome)| outcome.is_failure() || **outcome == Outcome::Skipped);
+    let owing: Vec<_> = unsettled.map(|(shard, _)| (*shard).clone()).collect();
+    if !owing.is_empty() {
+        return owing;
+    }
+    let any = last.into_keys().next().or(run.slots.first().map(|slot| slot.shard()));
+    any.cloned().into_iter().collect()
+}
+
+fn next_attempt(run: &Run<'_>, shard: Option<&Shard>) -> u32 {
+    let slots = run.slots.iter().filter(|slot| slot.shard().as_ref() == shard);
+    slots.map(|slot| slot.binding().attempt).max().unwrap_or(0).saturating_add(1)
+}
+
+fn is_declared(run: &Run<'_>, owed: &Expectation) -> bool {
+    run.owed.iter().any(|it| it.shard == owed.shard && it.attempt == owed.attempt && it.tests == owed.tests)
 }
 
 pub(super) fn put_expectation(transaction: &Transaction<'_>, owed: &Expectation) -> Result<()> {

@@ -34,7 +34,10 @@ impl Pack {
     pub fn open(path: &Path, name: &Path) -> Result<Self> {
         let fault = |reason: String| Error::Pack { pack: name.into(), reason };
         if Kind::of(path) == Kind::Folder && !is_pack(path) {
-            return Err(fault(format!("it has no {}", layout::MANIFEST)));
+            return Err(fault(match path.is_dir() {
+                true => format!("it has no {}", layout::MANIFEST),
+                false => "it is no folder, and its name ends in neither .zip nor .tar".into(),
+            }));
         }
         let container = Container::open(path).map_err(|error| fault(error.to_string()))?;
         let mut files = PackFiles { path: name.into(), container, members: Vec::new() };
@@ -52,8 +55,9 @@ impl Pack {
             serde_json::from_slice(&bytes).map_err(malformed)?;
         files.members = members;
         files.check_names(&source).map_err(fault)?;
-        let checked: Vec<_> = files.members.par_iter().map(|member| files.check_bytes(member)).collect();
-        checked.into_iter().collect::<std::result::Result<(), _>>().map_err(fault)?;
+        if let Some(reason) = files.members.par_iter().find_map_first(|it| files.check_bytes(it).err()) {
+            return Err(fault(reason));
+        }
         Ok(Self { store: Store::new(files), source, inventory, digest: Digest::of(&bytes) })
     }
 }

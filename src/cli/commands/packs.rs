@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use testledger::MergeOptions;
 use testledger::render::words::plural;
+use testledger::{Error, MergeOptions};
 
 use crate::cli::options::Judging;
 use crate::cli::{Context, Exit, Failure};
@@ -30,6 +30,11 @@ pub struct ExportArgs {
 pub fn export(args: ExportArgs, context: &Context) -> Result<Exit, Failure> {
     let output = context.output(&[])?;
     let (target, selection) = (context.target(args.target.as_deref())?, args.judging.selection(context)?);
+    let asks_of_gate = selection.run.is_some() || selection.ci_only || selection.deny_recovered;
+    if asks_of_gate && !args.deliver {
+        let failure = Failure::usage("--run, --origin and --deny-recovered need --deliver");
+        return Err(failure.hint("a pack holds every run of its source; pass them to `verify` instead"));
+    }
     let exported = context.working("exporting", || {
         context.ledger.export(&target, &args.output, args.deliver.then_some(&selection))
     })?;
@@ -67,7 +72,13 @@ pub struct MergeArgs {
 pub fn merge(args: MergeArgs, context: &Context) -> Result<Exit, Failure> {
     let output = context.output(&[])?;
     let options = MergeOptions { output: args.output, locked: args.locked };
-    let merged = context.working("merging", || context.ledger.merge(&args.packs, &options))?;
+    let merged = context.working("merging", || context.ledger.merge(&args.packs, &options));
+    let merged = merged.map_err(|error| match error {
+        Error::Conflict(_) => Failure::from(error).hint(
+            "give each leg of a matrix its own --env, and each part of the suite its own --shard, where the tests run",
+        ),
+        other => other.into(),
+    })?;
     context.notes(&merged.notes);
     output.result(&merged, false, |page| {
         let into = options.output.as_ref().map_or("the store".into(), |path| path.display().to_string());
