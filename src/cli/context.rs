@@ -170,7 +170,7 @@ impl Output<'_> {
             && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
         if colour {
             // On Windows this has the console take escape codes.
-            drop(anstream::stdout());
+            let _ = anstream::stdout();
         }
         self.write(|out| render(&mut Page::new(out, colour).all(all)))
     }

@@ -8,8 +8,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::draft::Draft;
-pub(super) use super::draft::{Subject, bind, put_recording};
+use super::draft::{Draft, bind, put_recording};
 use super::intake::{Intake, Taken};
 use super::labels::refuse_secret_labels;
 use super::placement::{Placement, in_run, new_run, newest_run, place};
