@@ -162,7 +162,9 @@ impl Ledger {
             });
         }
 
-        let existing = workspace.store().recordings(&first.source)?;
+        // Parked runs come back as for a recording, so that a pack's pass cannot hide their failures.
+        let (mut existing, parked) = workspace.existing(&first.source, false)?;
+        existing.extend(parked.iter().cloned());
         let known: BTreeSet<&str> = existing.iter().map(Stored::folder).collect();
         let arrived: Vec<_> = union
             .stored
@@ -189,6 +191,7 @@ impl Ledger {
         for stored in &arrived {
             transaction.put_folder(stored.folder(), &stored.files()?)?;
         }
+        notes.extend(workspace.unpark(&transaction, &parked)?);
         if current && !locked {
             let mut plan = old_plan.clone();
             // Packs that bring nothing new must not undo what was accepted since they were merged.

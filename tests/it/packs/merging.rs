@@ -167,6 +167,25 @@ fn packs_of_different_sources_or_policies_are_refused() {
 }
 
 #[test]
+fn a_parked_failure_comes_back_with_a_pack_of_its_source() {
+    let (repo, _) = recorded();
+    let job = repo.clone_as("job", &[]);
+    for checkout in [&repo, &job] {
+        checkout.write("code.txt", "tried");
+    }
+    repo.record("a=fail b");
+    repo.edit();
+    repo.record("a b").says("parked");
+    job.record("a b");
+    export(&job, "--output ../pass.zip");
+
+    repo.write("code.txt", "tried");
+    repo.run("merge ../pass.zip").exits(0).says("brought back 1 recording");
+    assert_eq!(pairs(&repo.json("verify --deny-recovered", 1)["tests"], "verdict"), "a=recovered");
+    repo.run("fsck").exits(0);
+}
+
+#[test]
 fn packs_of_other_code_are_stored_and_leave_the_plan_alone() {
     let (repo, _) = recorded();
     job_pack(&repo, "old.zip", 1, "--env linux", "a b new");
