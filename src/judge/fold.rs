@@ -9,24 +9,25 @@ use rayon::prelude::*;
 
 use crate::model::{Case, Detail, Observation, Outcome, Report};
 
-/// Neighbouring cases of one class, and the number of their report.
-type Stretch<'a> = (u32, &'a [Case]);
+/// Neighbouring cases of one class.
+struct Stretch<'a> {
+    classname: &'a str,
+    /// The number of their report.
+    report: u32,
+    cases: &'a [Case],
+}
 
 /// About how many cases one thread folds at a time.
 const BATCH: usize = 1 << 12;
 
 pub(super) fn fold(reports: &[Report]) -> Vec<Observation> {
-    let mut stretches: Vec<Stretch<'_>> = (0..)
-        .zip(reports)
-        .flat_map(|(number, report)| {
-            report.cases.chunk_by(|a, b| a.id.same_class(&b.id)).map(move |cases| (number, cases))
-        })
-        .collect();
-    stretches.par_sort_by(|a, b| a.1[0].id.classname().cmp(b.1[0].id.classname()));
+    let in_report = |(number, report): (usize, _)| stretches_of(report, number as u32);
+    let mut stretches: Vec<_> = reports.par_iter().enumerate().flat_map_iter(in_report).collect();
+    stretches.par_sort_by(|a, b| a.classname.cmp(b.classname));
 
     let mut batches = vec![Vec::new()];
     let mut size = 0;
-    for class in stretches.chunk_by(|a, b| a.1[0].id.same_class(&b.1[0].id)) {
+    for class in stretches.chunk_by(|a, b| a.classname == b.classname) {
         if size >= BATCH {
             batches.push(Vec::new());
             size = 0;
@@ -40,8 +41,13 @@ pub(super) fn fold(reports: &[Report]) -> Vec<Observation> {
     all
 }
 
+fn stretches_of(report: &Report, number: u32) -> impl Iterator<Item = Stretch<'_>> {
+    let chunks = report.cases.chunk_by(|a, b| a.id.same_class(&b.id));
+    chunks.map(move |cases| Stretch { classname: cases[0].id.classname(), report: number, cases })
+}
+
 fn cases_in(class: &[Stretch<'_>]) -> usize {
-    class.iter().map(|(_, cases)| cases.len()).sum()
+    class.iter().map(|stretch| stretch.cases.len()).sum()
 }
 
 /// A case with its name at hand, and the number of its report.
@@ -52,10 +58,11 @@ fn fold_classes(classes: &[&[Stretch<'_>]]) -> Vec<Observation> {
     let mut cases: Vec<Named<'_>> = Vec::new();
     for class in classes {
         cases.clear();
-        for (report, stretch) in *class {
-            cases.extend(stretch.iter().map(|case| (case.id.name(), *report, case)));
+        for stretch in *class {
+            cases.extend(stretch.cases.iter().map(|case| (case.id.name(), stretch.report, case)));
         }
-        let order = |a: &Named<'_>, b: &Named<'_>| (a.0, a.1, a.2.suite).cmp(&(b.0, b.1, b.2.suite));
+        let order =
+            |a: &Named<'_>, b: &Named<'_>| a.0.cmp(b.0).then_with(|| (a.1, a.2.suite).cmp(&(b.1, b.2.suite)));
         if cases.len() > BATCH {
             cases.par_sort_by(order)
         } else {

@@ -203,6 +203,7 @@ mod tests {
     }
 
     proptest::proptest! {
+        #![proptest_config(crate::model::seeded())]
         #[test]
         fn a_file_stem_names_one_environment(name in "[a-zA-Z+%.]\\PC{0,12}") {
             let environment: Environment = name.parse().unwrap();

@@ -11,6 +11,8 @@ use super::{NameArena, PlanFile, PlanLine, Skip, is_default};
 
 /// The share of a plan that one thread reads at a time.
 const CHUNK_BYTES: usize = 1 << 18;
+/// About how long a line is.
+const USUAL_LINE_BYTES: usize = 64;
 
 /// A line of a plan file that cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -125,8 +127,18 @@ fn parse_lines(
 ) -> Result<(bool, Vec<PlanLine>), PlanSyntaxError> {
     let mut extends = false;
     let mut names = NameArena::default();
-    let mut found = Vec::new();
-    for (index, text) in text.lines().enumerate().filter(|(_, text)| !text.trim_start().is_empty()) {
+    let mut found = Vec::with_capacity(text.len() / USUAL_LINE_BYTES);
+    let mut last_classname = "";
+    let mut start = 0;
+    for (index, end) in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).enumerate() {
+        let text = &text[std::mem::replace(&mut start, end + 1)..end];
+        if let Some(name) = plain_name(text, last_classname) {
+            found.push((names.push(last_classname, name), None, 1, false, None));
+            continue;
+        }
+        if text.trim_start().is_empty() {
+            continue;
+        }
         let number = || lines_before() + index + 1;
         let malformed = |reason: &str| PlanSyntaxError::Malformed { line: number(), reason: reason.into() };
         let line: Line<'_> = serde_json::from_str(text).map_err(|error| {
@@ -147,11 +159,26 @@ fn parse_lines(
             return Err(malformed("`copies` counts from 1"));
         }
         let span = names.push(line.classname.as_ref().map_or("", |text| &text.0), &name.0);
+        if let Some(Text(Cow::Borrowed(classname))) = line.classname {
+            last_classname = classname;
+        }
         found.push((span, line.skip, line.copies.unwrap_or(1), line.absent, line.reason));
     }
     let id = names.finish();
     let line = |(span, skip, copies, absent, reason)| PlanLine { id: id(span), skip, copies, absent, reason };
     Ok((extends, found.into_iter().map(line).collect()))
+}
+
+/// The name on a line in the form that nearly all have: of the class of the line before, with no
+/// escape and no other field. `classname` needs no escape either.
+#[inline]
+fn plain_name<'a>(line: &'a str, classname: &str) -> Option<&'a str> {
+    let rest = line.strip_prefix(r#"{"classname":""#)?.strip_prefix(classname)?;
+    let name = rest.strip_prefix(r#"","name":""#)?.strip_suffix(r#""}"#)?;
+    // No early exit, so that the compiler takes many bytes at a time.
+    let special =
+        name.bytes().fold(false, |found, byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\'));
+    (!special).then_some(name)
 }
 
 #[cfg(test)]
@@ -173,6 +200,16 @@ mod tests {
         for text in [lines.join("\n"), format!("\u{feff}{}\r\n\r\n", reversed.join("\r\n"))] {
             let written = PlanFile::parse(text.as_bytes()).unwrap().to_bytes();
             assert_eq!(String::from_utf8(written).unwrap(), expected);
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::model::seeded())]
+        #[test]
+        fn any_names_are_read_as_they_were_written(names in proptest::collection::vec((r#"[a"\\]{0,2}"#, r#"[a"\\}é\n,:]{0,5}"#), 0..20)) {
+            let lines = names.iter().map(|(classname, name)| PlanLine::new(crate::model::TestId::new(classname, name)));
+            let file = PlanFile::new(false, lines.collect());
+            assert_eq!(PlanFile::parse(&file.to_bytes()), Ok(file));
         }
     }
 
