@@ -202,6 +202,13 @@ pub struct Context {
     pub digest: Option<Digest>,
 }
 
+impl Context {
+    /// The target's name on a command line. The working tree has none.
+    pub fn argument(&self) -> Option<&str> {
+        (self.commit.is_some() || self.digest.is_some()).then_some(&self.target)
+    }
+}
+
 /// Did every test that should run pass on exactly this code?
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Judgement {

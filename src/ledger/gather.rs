@@ -10,6 +10,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::{Error, Ledger, Result};
+use crate::model::MAX_FILE_BYTES;
 use crate::report::{self, Sniff};
 use crate::store::layout;
 
@@ -104,6 +105,27 @@ fn sniff(path: &Path) -> io::Result<(Sniff, Metadata)> {
 }
 
 impl Ledger {
+    /// The bytes of a file that the user named, or of standard input for `-`; at most 1 GiB.
+    pub fn read_input(&self, path: &Path) -> Result<Vec<u8>> {
+        let too_large = || io::Error::other(format!("it has more than the limit of {MAX_FILE_BYTES} bytes"));
+        let read = || {
+            let (input, size): (Box<dyn Read>, u64) = if path == Path::new("-") {
+                (Box::new(io::stdin()), 0)
+            } else {
+                let file = File::open(self.dir.join(path))?;
+                let size = file.metadata()?.len();
+                (Box::new(file), size)
+            };
+            if size > MAX_FILE_BYTES {
+                return Err(too_large());
+            }
+            let mut bytes = Vec::with_capacity(size as usize + 1);
+            let size = input.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+            if size as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+        };
+        read().map_err(|source| Error::Read { path: path.into(), source })
+    }
+
     /// A file is taken as a report, whatever it is. A folder or a glob gives the reports in it.
     pub(super) fn gather(&self, given: &Path) -> Result<Gathered> {
         let one = |input| Ok(Gathered { inputs: vec![input], passed_over: 0 });

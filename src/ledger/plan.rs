@@ -1,6 +1,5 @@
 //! `plan review`, `plan accept` and `plan import`.
 
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,7 +13,7 @@ use super::{Error, Ledger, Note, Result, Selection};
 use crate::git::{self, Range};
 use crate::interop::{self, TestList};
 use crate::judge::{self, Evidence, Objection, PlanReview, Request};
-use crate::model::{Digest, Environment, MAX_FILE_BYTES, Plan, PlanFile, PlanLine, SourceId, TestId};
+use crate::model::{Digest, Environment, Plan, PlanFile, PlanLine, SourceId, TestId};
 use crate::report::Depth;
 use crate::store::{self, Store, Stored};
 
@@ -189,24 +188,6 @@ impl Ledger {
         store::put_plan(&transaction, &old, &plan)?;
         transaction.commit()?;
         Ok(Imported { tests, added, notes })
-    }
-
-    /// A file that the user named, or standard input for `-`.
-    pub(super) fn read_input(&self, path: &Path) -> Result<Vec<u8>> {
-        let too_large = || std::io::Error::other(format!("it is larger than {MAX_FILE_BYTES} bytes"));
-        let read = || {
-            let input: Box<dyn Read> = match path == Path::new("-") {
-                true => Box::new(std::io::stdin()),
-                false if std::fs::metadata(self.dir.join(path))?.len() > MAX_FILE_BYTES => {
-                    return Err(too_large());
-                }
-                false => Box::new(std::fs::File::open(self.dir.join(path))?),
-            };
-            let mut bytes = Vec::new();
-            let size = input.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-            if size as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
-        };
-        read().map_err(|source| Error::Read { path: path.into(), source })
     }
 }
 

@@ -7,5 +7,6 @@ pub mod export;
 pub mod html;
 pub mod json;
 pub mod markdown;
+mod outline;
 pub mod text;
 pub mod words;

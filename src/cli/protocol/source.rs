@@ -2,8 +2,6 @@
 
 use std::ffi::OsString;
 use std::fmt;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use testledger::git::{self, EntryKind, Repo};
@@ -59,9 +57,7 @@ impl Source {
         let dir = context.ledger.dir();
         match self.revision().filter(|_| !dir.join(&self.0).exists()) {
             Some((revision, path)) => self.read_from_git(dir, revision, path),
-            None => self
-                .read_file(dir)
-                .map_err(|source| testledger::Error::Read { path: self.0.clone(), source }.into()),
+            None => Ok(context.ledger.read_input(&self.0)?),
         }
     }
 
@@ -98,23 +94,6 @@ impl Source {
             c == ':' && depth == 0
         })?;
         Some((&text[..colon], &text[colon + 1..]))
-    }
-
-    /// A stream is read to one byte past the limit, for which the parser then refuses it.
-    fn read_file(&self, dir: &Path) -> io::Result<Vec<u8>> {
-        let (input, size): (Box<dyn Read>, _) = if self.is_stdin() {
-            (Box::new(io::stdin()), 0)
-        } else {
-            let file = File::open(dir.join(&self.0))?;
-            let size = file.metadata()?.len();
-            (Box::new(file), size)
-        };
-        if size > MAX_FILE_BYTES {
-            return Err(io::Error::other(ModelError::TooLarge { what: "bytes", limit: MAX_FILE_BYTES }));
-        }
-        let mut bytes = Vec::with_capacity(size as usize);
-        input.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-        Ok(bytes)
     }
 
     fn read_from_git(&self, dir: &Path, revision: &str, path: &str) -> Result<Vec<u8>, Failure> {

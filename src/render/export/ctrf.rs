@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::entries::{Entry, Status, entries, trace};
 use crate::judge::Judgement;
-use crate::render::html::outline::gate;
+use crate::render::outline::gate;
 use crate::render::{json, words};
 
 #[derive(Serialize)]

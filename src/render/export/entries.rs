@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use crate::judge::{Attempt, Judgement, TestResult, Verdict};
 use crate::model::{Environment, Failure, Gate, Outcome, Problem, TestId};
-use crate::render::html::outline::{gate, problem_line};
+use crate::render::outline::gate;
 use crate::render::words;
+use crate::render::words::problem_line;
 
 /// The class of the entries that are no tests.
 const OWN_CLASS: &str = "testledger";

@@ -10,8 +10,8 @@ use super::entries::{Entry, entries, trace};
 use super::location::{Locate, location};
 use crate::judge::{Judgement, Verdict};
 use crate::model::Gate;
-use crate::render::html::outline::gate;
 use crate::render::html::safe_lines;
+use crate::render::outline::gate;
 use crate::render::words::{self, Safe};
 
 /// GitHub shows so many errors of a step, and so many warnings, and drops the rest without a word.

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::entries::{Entry, Status, entries};
 use crate::judge::{Judgement, Stamp};
-use crate::render::html::outline::recording_place;
 use crate::render::json;
+use crate::render::outline::recording_place;
 
 /// A statement whose subject is the source that was judged. The judgement must list all its tests.
 ///

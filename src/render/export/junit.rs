@@ -8,8 +8,8 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 use super::entries::{Entry, Status, entries, trace};
 use crate::judge::Judgement;
 use crate::model::{Failure, FailureKind};
-use crate::render::html::outline::gate;
 use crate::render::html::safe_lines;
+use crate::render::outline::gate;
 use crate::render::words::{self, Safe};
 
 type Xml<'a> = Writer<io::BufWriter<&'a mut dyn Write>>;

@@ -1,7 +1,7 @@
 //! The geometry of bars, rings and column charts. Lengths are percentages.
 
-use super::outline::{Mark, Share, Tone};
 use crate::judge::{LogEntry, Verdict};
+use crate::render::outline::{Mark, Share, Tone};
 use crate::render::words;
 
 /// The most commits of a chart: the newest.

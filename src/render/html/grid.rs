@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::outline::{Mark, Tone, line};
 use crate::judge::{FlakyRanking, LogEntry, Verdict};
+use crate::render::outline::{Mark, Tone, line};
 use crate::render::words;
 
 /// The most commits, the newest, and the most tests, the most troubled.

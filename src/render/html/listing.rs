@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::outline::{Mark, Share, Tone, line};
 use crate::judge::{Judgement, TestResult};
+use crate::render::outline::{Mark, Share, Tone, line};
 use crate::render::words;
 
 /// The most tests that are listed, and the most groups that they are folded into.

@@ -7,7 +7,6 @@
 mod chart;
 mod grid;
 mod listing;
-pub(super) mod outline;
 
 use std::fmt;
 use std::io::{self, Write};
@@ -17,7 +16,7 @@ use askama::Template;
 use self::chart::{Chart, segments};
 use self::grid::Grid;
 use self::listing::Listing;
-use self::outline::{Outline, Tone};
+use super::outline::{Outline, Tone};
 use super::words::{self, number, plural};
 use crate::judge::{Comparison, FlakyRanking, Judgement, LogEntry, Repetition};
 use crate::model::StoredReport;

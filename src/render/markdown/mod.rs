@@ -11,7 +11,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use self::escape::{code, fenced, prose};
-use super::html::outline::{Mark, Outline, Panel, Row, Section, Tone, line};
+use super::outline::{Mark, Outline, Panel, Row, Section, Tone, line};
 use super::words::{self, number};
 use crate::judge::{Comparison, Judgement, PlanReview};
 

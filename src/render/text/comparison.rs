@@ -6,8 +6,8 @@ use similar::{Algorithm, ChangeTag};
 
 use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, verdict_style};
 use crate::judge::{Change, ChangeKind, Comparison, PlanChangeKind, Side, Verdict};
-use crate::model::{Failure, Gate};
-use crate::render::words::{self, Step, failure_lines};
+use crate::model::Failure;
+use crate::render::words::{self, failure_lines};
 
 /// The most lines of two failures that are compared, and of their difference that are shown.
 const COMPARED_LINES: usize = 500;
@@ -41,32 +41,11 @@ impl Page<'_> {
         let looser = comparison.plan.policy.iter().filter(|it| it.looser);
         self.list(looser, "--all", |page, it| page.row(YELLOW, "policy", &it.message, ""))?;
         self.headline(comparison.gate, &words::why_compared(comparison))?;
-
-        let incomplete =
-            [&comparison.new, &comparison.old].into_iter().find(|side| side.gate == Gate::Incomplete);
-        let step = |advice: &str, command: String| Step { advice: advice.into(), command: Some(command) };
-        if let Some(side) = incomplete {
-            let named = side.context.commit.is_some() || side.context.digest.is_some();
-            let target =
-                side.outcomes_from.as_ref().map_or(side.context.target.as_str(), |commit| commit.short());
-            let command = words::quoted(["testledger", "verify"].into_iter().chain(named.then_some(target)));
-            self.step(&step("see what is missing", command))?;
-        } else if comparison.unreviewed {
-            self.step(&Step {
-                advice: "if asking less is intended, pass --allow-plan-changes".into(),
-                command: None,
-            })?;
-        }
-        Ok(())
+        words::comparison_step(comparison).map_or(Ok(()), |step| self.step(&step))
     }
 
     fn side(&mut self, marker: &str, side: &Side) -> io::Result<()> {
-        let from = match (&side.outcomes_from, &side.context.borrowed_from) {
-            (Some(commit), _) => format!(" (no evidence; outcomes from its ancestor {})", commit.short()),
-            (None, Some(commit)) => format!(" (runs borrowed from {})", commit.short()),
-            (None, None) if side.context.stale.is_some() => " (stale)".into(),
-            (None, None) => String::new(),
-        };
+        let from = words::provenance(side).map(|it| format!(" ({it})")).unwrap_or_default();
         let facts = format_args!("  {}: {}{from}", side.gate, words::counts(&side.counts));
         self.line(&[(BOLD, &format_args!("{marker} {}", side.context.target)), (DIM, &facts)])
     }

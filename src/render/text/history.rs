@@ -6,35 +6,15 @@ use itertools::Itertools;
 
 use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, gate_style, verdict_style};
 use crate::judge::{FlakyRanking, Latest, LogEntry, Repetition, RepetitionKind};
-use crate::model::Gate;
 use crate::render::words::{self, number, plural};
 
 impl Page<'_> {
     /// One commit: a line, and a row for each followed test.
     pub fn log_entry(&mut self, entry: &LogEntry) -> io::Result<()> {
         let (style, gate) = entry.gate.map_or((DIM, "-"), |gate| (gate_style(gate), gate.as_str()));
-        let mut facts = match (&entry.error, entry.gate) {
-            (Some(error), _) => error.clone(),
-            (None, Some(_)) => words::counts(&entry.counts),
-            (None, None) => "no evidence".into(),
-        };
-        if let Some(it) = entry.changes {
-            let changes = [
-                (it.regressed, "regressed"),
-                (it.improved, "improved"),
-                (it.added, "added"),
-                (it.removed, "removed"),
-            ];
-            let changes = changes
-                .iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, what)| format!("{} {what}", number(*count)))
-                .join(", ");
-            facts += &if changes.is_empty() { changes } else { format!("; {changes}") };
-        }
-        if let Some(commit) = &entry.borrowed_from {
-            facts += &format!("; borrowed from {}", commit.short());
-        }
+        let facts = Some(words::commit_facts(entry))
+            .filter(|facts| !facts.is_empty())
+            .unwrap_or("no evidence".into());
         self.line(&[
             (YELLOW, &entry.commit.short()),
             (style, &format_args!(" {gate:10} ")),
@@ -90,36 +70,18 @@ impl Page<'_> {
         let groups = repetition.tests.iter().into_group_map_by(|test| test.kind);
         let groups: Vec<_> = groups.into_iter().sorted_by_key(|(kind, _)| *kind).collect();
         let wording = |kind| match kind {
-            RepetitionKind::MixedOutcomes => (RED, "mixed", "both failed and passed"),
-            RepetitionKind::FailureObserved => (YELLOW, "fails", "only failed"),
-            RepetitionKind::PassObserved => (GREEN, "passes", "only passed"),
-            RepetitionKind::SkipsOnly => (DIM, "skips", "only skipped"),
-            RepetitionKind::NoObservations => (YELLOW, "unseen", "never seen"),
+            RepetitionKind::MixedOutcomes => (RED, "mixed"),
+            RepetitionKind::FailureObserved => (YELLOW, "fails"),
+            RepetitionKind::PassObserved => (GREEN, "passes"),
+            RepetitionKind::SkipsOnly => (DIM, "skips"),
+            RepetitionKind::NoObservations => (YELLOW, "unseen"),
         };
-        let counts = groups
-            .iter()
-            .map(|(kind, tests)| format!("{} {}", number(tests.len()), wording(*kind).2))
-            .join(", ");
-        self.headline(
-            repetition.gate,
-            &format!(
-                "in {}, {}",
-                plural(repetition.runs, "run"),
-                if counts.is_empty() { "no tests" } else { &counts }
-            ),
-        )?;
+        self.headline(repetition.gate, &words::why_repeated(repetition))?;
         self.list(&repetition.problems, "--all", |page, problem| page.problem_row("problem", problem))?;
         for (kind, tests) in groups {
             if self.all || !matches!(kind, RepetitionKind::PassObserved | RepetitionKind::SkipsOnly) {
                 self.list(tests, "--all", |page, test| {
-                    let (runs, attempts) = (test.runs, test.attempts);
-                    let facts = format!(
-                        "failed in {} of {} and {} of {}",
-                        runs.failed,
-                        plural(runs.total, "run"),
-                        attempts.failed,
-                        plural(attempts.total, "attempt")
-                    );
+                    let facts = words::failure_rate(test);
                     page.row(
                         wording(kind).0,
                         wording(kind).1,
@@ -134,14 +96,7 @@ impl Page<'_> {
 
     /// The flaky tests of a range of commits.
     pub fn flaky_ranking(&mut self, ranking: &FlakyRanking) -> io::Result<()> {
-        let sources = plural(ranking.commits.len(), "tested source");
-        let why = match ranking.gate {
-            Gate::Incomplete if ranking.commits.is_empty() => "no commit of the range has evidence".into(),
-            _ => {
-                format!("{} both failed and passed on one of {sources}", plural(ranking.tests.len(), "test"))
-            }
-        };
-        self.headline(ranking.gate, &why)?;
+        self.headline(ranking.gate, &words::why_ranked(ranking))?;
         self.list(&ranking.tests, "--all", |page, test| {
             let last =
                 test.commits.first().map(|commit| format!("last at {}", commit.short())).unwrap_or_default();

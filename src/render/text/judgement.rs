@@ -88,11 +88,7 @@ impl Page<'_> {
         }
         if judgement.environments.len() > 1 && judgement.has_evidence() {
             self.list(&judgement.environments, shows_all, |page, it| {
-                let counts = match (&it.run, it.through_others) {
-                    (None, true) if it.counts.missing == 0 => "met by the environments that extend it".into(),
-                    (None, false) => "no run".into(),
-                    _ => words::counts(&it.counts),
-                };
+                let counts = words::environment_facts(it);
                 page.row(gate_style(it.gate), it.gate.as_str(), &format!("[{}]", it.environment), &counts)
             })?;
         }
@@ -113,11 +109,7 @@ impl Page<'_> {
     }
 
     pub(super) fn problem_row(&mut self, label: &str, problem: &Problem) -> io::Result<()> {
-        let named = matches!(problem.kind, ProblemKind::NoRun | ProblemKind::NoPlan);
-        let text = words::in_environment(
-            problem.environment.as_ref().filter(|_| !named),
-            words::without_colour(&problem.message),
-        );
+        let text = words::problem_line(problem);
         self.row(if label == "cleared" { DIM } else { gate_style(problem.kind.gate()) }, label, &text, "")
     }
 

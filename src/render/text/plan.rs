@@ -12,10 +12,7 @@ impl Page<'_> {
     /// What asks less comes first, and is never capped; then renames; then what asks more.
     pub fn plan_review(&mut self, review: &PlanReview) -> io::Result<()> {
         if review.is_empty() && review.objections.is_empty() {
-            return match &review.base {
-                Some(base) => self.say(format_args!("the plan is as it was at {base}")),
-                None => self.say("the newest run asks for no change to the plan"),
-            };
+            return self.say(words::no_plan_change(review));
         }
         // One line speaks for all the tests of a dropped environment.
         let listed =
@@ -28,12 +25,8 @@ impl Page<'_> {
             (review.renames.len(), "renamed"),
             (more.len() + stricter.len(), "asking more"),
         ];
-        let parts: Vec<_> = parts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!("{} {what}", words::number(*count)))
-            .collect();
-        let parts = if parts.is_empty() { "none".into() } else { parts.join(", ") };
+        let parts = words::tallies(parts.map(|(count, what)| (count as u64, what)));
+        let parts = if parts.is_empty() { "none" } else { &parts };
         self.line(&[(BOLD, &"plan changes: "), (PLAIN, &parts)])?;
 
         less.into_iter().try_for_each(|change| self.plan_line(change))?;
@@ -50,11 +43,8 @@ impl Page<'_> {
         self.list(more, "--all", Self::plan_line)?;
         stricter.into_iter().try_for_each(|change| self.policy_line(change))?;
 
-        if review.failing > 0 && review.has_removal() {
-            self.line(&[
-                (BOLD, &"note: "),
-                (PLAIN, &"this run has failures; check that the runner did not stop at the first"),
-            ])?;
+        if let Some(caution) = words::removal_caution(review) {
+            self.line(&[(BOLD, &"note: "), (PLAIN, &caution)])?;
         }
         self.list(&review.objections, "--all", |page, objection| {
             page.row(RED, "refused", &objection.to_string(), "")

@@ -1,5 +1,6 @@
 //! The wording that all formats share. What these functions return is plain text, not yet escaped.
 
+mod history;
 mod step;
 
 use std::borrow::Cow;
@@ -7,11 +8,15 @@ use std::fmt::{self, Display, Write as _};
 
 use itertools::Itertools;
 
+pub use history::{commit_facts, failure_rate, tallies, why_ranked, why_repeated};
 use step::has_problem;
-pub use step::{Step, accept_step, next_step, show_command};
+pub use step::{Step, accept_step, comparison_step, next_step, show_command};
 
-use crate::judge::{Attempt, Comparison, Counts, Judgement, PlanChange, PlanChangeKind, Rename, TestResult};
-use crate::model::{Environment, Failure, Gate, ProblemKind, Skip, TestId};
+use crate::judge::{
+    Attempt, Comparison, Counts, EnvironmentResult, Judgement, PlanChange, PlanChangeKind, PlanReview,
+    Rename, Side, TestResult,
+};
+use crate::model::{Environment, Failure, Gate, Problem, ProblemKind, Skip, TestId};
 
 /// A control character, or one that reorders the text around it.
 pub fn is_unsafe(c: char) -> bool {
@@ -178,6 +183,44 @@ pub fn why_compared(comparison: &Comparison) -> String {
         line += "; the new side asks less";
     }
     line
+}
+
+/// What an environment came to.
+pub fn environment_facts(result: &EnvironmentResult) -> String {
+    match (&result.run, result.through_others) {
+        (None, true) if result.counts.missing == 0 => "met by the environments that extend it".into(),
+        (None, false) => "no run".into(),
+        _ => counts(&result.counts),
+    }
+}
+
+/// A problem's message, after its environment unless the message names it.
+pub fn problem_line(problem: &Problem) -> String {
+    let named = matches!(problem.kind, ProblemKind::NoRun | ProblemKind::NoPlan);
+    in_environment(problem.environment.as_ref().filter(|_| !named), without_colour(&problem.message))
+}
+
+/// Whose runs a side of a comparison shows, if they are not its own and current.
+pub fn provenance(side: &Side) -> Option<String> {
+    match (&side.outcomes_from, &side.context.borrowed_from) {
+        (Some(commit), _) => Some(format!("no evidence; outcomes from its ancestor {}", commit.short())),
+        (None, Some(commit)) => Some(format!("runs borrowed from {}", commit.short())),
+        (None, None) => side.context.stale.as_ref().map(|_| "stale".into()),
+    }
+}
+
+/// That a review found nothing.
+pub fn no_plan_change(review: &PlanReview) -> String {
+    match &review.base {
+        Some(base) => format!("the plan is as it was at {base}"),
+        None => "the newest run asks for no change to the plan".into(),
+    }
+}
+
+/// A reason to look twice at a review's removals.
+pub fn removal_caution(review: &PlanReview) -> Option<&'static str> {
+    (review.failing > 0 && review.has_removal())
+        .then_some("this run has failures; check that the runner did not stop at the first")
 }
 
 /// What changed in a test's line, after its name: `may now skip: no GPU`, `3 copies, was 2`.

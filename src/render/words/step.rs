@@ -1,7 +1,7 @@
 //! The one thing to do next about a gate.
 
 use super::quoted;
-use crate::judge::{Judgement, Missing, PlanReview, Verdict};
+use crate::judge::{Comparison, Judgement, Missing, PlanReview, Verdict};
 use crate::model::{Gate, ProblemKind};
 
 /// The one thing to do next.
@@ -20,8 +20,7 @@ fn step(advice: impl Into<String>, command: impl Into<String>) -> Option<Step> {
 /// `testledger show` for the judgement's target, with more words.
 pub fn show_command(judgement: &Judgement, more: &[&str]) -> String {
     let context = &judgement.context;
-    let target = (context.commit.is_some() || context.digest.is_some()).then_some(context.target.as_str());
-    let target = target.or(context.local.then_some("--local"));
+    let target = context.argument().or(context.local.then_some("--local"));
     quoted(["testledger", "show"].into_iter().chain(target).chain(more.iter().copied()))
 }
 
@@ -54,7 +53,10 @@ pub fn next_step(judgement: &Judgement) -> Option<Step> {
     } else if unrun.is_some() || context.stale.is_some() || has(ProblemKind::NoPlan) {
         step("run the tests", run(""))
     } else if has(ProblemKind::MissingShard) {
-        step("run the missing shard, or merge its pack", run(" --shard N/TOTAL"))
+        step(
+            "run the missing shard, or merge its pack",
+            format!("testledger run{environment} --shard N/TOTAL -- ITS-TEST-COMMAND"),
+        )
     } else if has(ProblemKind::Owed) {
         step("record the attempt that is owed", format!("testledger append{environment} REPORT"))
     } else if has(ProblemKind::Unplanned) {
@@ -98,4 +100,16 @@ pub fn accept_step(review: &PlanReview) -> Option<Step> {
     let token = review.token.as_ref().filter(|_| review.objections.is_empty() && !review.is_empty())?;
     let options = review.options.iter().map(String::as_str);
     step("if this is intended", quoted(["testledger", "plan", "accept", token].into_iter().chain(options)))
+}
+
+/// What to do about a comparison that is incomplete.
+pub fn comparison_step(comparison: &Comparison) -> Option<Step> {
+    let Some(side) =
+        [&comparison.new, &comparison.old].into_iter().find(|side| side.gate == Gate::Incomplete)
+    else {
+        let advice = "if asking less is intended, pass --allow-plan-changes".into();
+        return comparison.unreviewed.then_some(Step { advice, command: None });
+    };
+    let target = side.outcomes_from.as_ref().map(|commit| commit.short()).or(side.context.argument());
+    step("see what is missing", quoted(["testledger", "verify"].into_iter().chain(target)))
 }

@@ -1,7 +1,5 @@
 //! `plan review`: what asks less, then renames, then what asks more.
 
-use itertools::Itertools;
-
 use super::{Mark, Outline, Row, Section, Tone};
 use crate::judge::{PlanChange, PlanChangeKind, PlanReview};
 use crate::render::words;
@@ -10,13 +8,9 @@ impl Outline {
     pub fn plan_review(review: &PlanReview) -> Self {
         let [less, renamed, more] = sections(review);
         let parts = [(&less, "asking less"), (&renamed, "renamed"), (&more, "asking more")];
-        let parts = parts.iter().filter(|(section, _)| section.total > 0);
-        let why = match (review.is_empty(), &review.base) {
-            (true, Some(base)) => format!("the plan is as it was at {base}"),
-            (true, None) => "the newest run asks for no change to the plan".into(),
-            (false, _) => {
-                parts.map(|(section, what)| format!("{} {what}", words::number(section.total))).join(", ")
-            }
+        let why = match review.is_empty() {
+            true => words::no_plan_change(review),
+            false => words::tallies(parts.map(|(section, what)| (section.total as u64, what))),
         };
         let mark = match (review.objections.is_empty(), review.asks_less()) {
             (false, _) => Mark::new(Tone::Bad, "plan changes, refused"),
@@ -27,11 +21,9 @@ impl Outline {
             Section::new("Why it is refused", &less.shows_all, &review.objections, |objection| {
                 Row::sentence(Mark::new(Tone::Bad, "refused"), objection, "")
             });
-        let stopped = (review.has_removal() && review.failing > 0)
-            .then(|| "this run has failures; check that the runner did not stop at the first".into());
         Self {
             step: words::accept_step(review),
-            remarks: stopped.into_iter().collect(),
+            remarks: words::removal_caution(review).into_iter().map(String::from).collect(),
             facts: review.base.iter().map(|base| ("since", super::line(base))).collect(),
             sections: vec![objections, less, renamed, more],
             ..Self::new("Plan review", "", mark, why)

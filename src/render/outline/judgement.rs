@@ -172,11 +172,7 @@ fn attempt_panels(judgement: &Judgement, attempt: &Attempt) -> Vec<Panel> {
 }
 
 fn environment_row(judgement: &Judgement, result: &EnvironmentResult) -> Row {
-    let note = match (&result.run, result.through_others) {
-        (None, true) if result.counts.missing == 0 => "met by the environments that extend it".into(),
-        (None, false) => "no run".into(),
-        _ => words::counts(&result.counts),
-    };
+    let note = words::environment_facts(result);
     let gate = if judgement.context.stale.is_some() { Gate::Incomplete } else { result.gate };
     Row {
         shares: Share::of(&result.counts, |verdict| Mark::within(judgement, verdict)),

@@ -2,13 +2,12 @@
 
 use super::{Mark, Outline, Panel, Row, Section, Share, Tone};
 use crate::judge::{Change, ChangeKind, Comparison, Side, Verdict};
-use crate::model::Gate;
-use crate::render::words::{self, Step};
+use crate::render::words;
 
 impl Outline {
     pub fn comparison(comparison: &Comparison) -> Self {
         let Comparison { old, new, .. } = comparison;
-        let targets = [old, new].into_iter().filter_map(named);
+        let targets = [old, new].into_iter().filter_map(|side| side.context.argument());
         let all = &words::quoted(["testledger", "diff"].into_iter().chain(targets).chain(["--all"]));
         let changes = |title, wanted: &dyn Fn(&Change) -> bool| {
             Section::new(title, all, comparison.changes.iter().filter(|it| wanted(it)), change_row)
@@ -38,32 +37,12 @@ impl Outline {
         let shares = comparison.changes.chunk_by(|a, b| a.kind == b.kind);
         let subject = format_args!("{} → {}", old.context.target, new.context.target);
         Self {
-            step: next_step(comparison),
+            step: words::comparison_step(comparison),
             shares: shares.map(|it| Share { mark: kind_mark(it[0].kind), count: it.len() as u64 }).collect(),
             facts: vec![("old source", old.source.short().into()), ("new source", new.source.short().into())],
             sections,
             ..Self::new("Test changes", subject, comparison.gate.into(), words::why_compared(comparison))
         }
-    }
-}
-
-/// Its name on a command line. The working tree has none.
-fn named(side: &Side) -> Option<&str> {
-    let context = &side.context;
-    (context.commit.is_some() || context.digest.is_some()).then_some(context.target.as_str())
-}
-
-fn next_step(comparison: &Comparison) -> Option<Step> {
-    match [&comparison.new, &comparison.old].into_iter().find(|side| side.gate == Gate::Incomplete) {
-        Some(side) => {
-            let target = side.outcomes_from.as_ref().map(|commit| commit.short()).or(named(side));
-            let command = words::quoted(["testledger", "verify"].into_iter().chain(target));
-            Some(Step { advice: "see what is missing".into(), command: Some(command) })
-        }
-        None => comparison.unreviewed.then(|| Step {
-            advice: "if asking less is intended, pass --allow-plan-changes".into(),
-            command: None,
-        }),
     }
 }
 
@@ -96,12 +75,7 @@ fn change_row(change: &Change) -> Row {
 
 fn side_row((which, side): (&str, &Side)) -> Row {
     let stale = side.context.stale.is_some();
-    let from = match (&side.outcomes_from, &side.context.borrowed_from) {
-        (Some(commit), _) => format!("; no evidence, so outcomes are from its ancestor {}", commit.short()),
-        (None, Some(commit)) => format!("; runs borrowed from {}", commit.short()),
-        (None, None) if stale => "; stale".into(),
-        (None, None) => String::new(),
-    };
+    let from = words::provenance(side).map(|it| format!("; {it}")).unwrap_or_default();
     let note = format_args!("{which}: {}{from}", words::counts(&side.counts));
     Row {
         shares: if stale { Vec::new() } else { Share::of(&side.counts, Mark::from) },

@@ -4,8 +4,7 @@ use itertools::Itertools;
 
 use super::{Mark, Outline, Row, Section, Share, Tone};
 use crate::judge::{FlakyRanking, LogEntry, RepeatedTest, Repetition, RepetitionKind, Verdict};
-use crate::model::Gate;
-use crate::render::words::{self, number, plural};
+use crate::render::words::{self, commit_facts, number, plural};
 
 const MIXED: Mark = Mark::new(Tone::Bad, "mixed");
 
@@ -49,12 +48,7 @@ impl Outline {
     pub fn flaky_ranking(ranking: &FlakyRanking) -> Self {
         let tested = ranking.commits.len() as u64;
         let sources = plural(tested, "tested source");
-        let why = match ranking.gate {
-            Gate::Incomplete => "no commit of the range has evidence".into(),
-            _ => {
-                format!("{} both failed and passed on one of {sources}", plural(ranking.tests.len(), "test"))
-            }
-        };
+        let why = words::why_ranked(ranking);
         let all = "testledger flaky --history RANGE --all";
         let tests = Section::new("The flakiest first", all, &ranking.tests, |test| {
             let last = test.commits.first().map(|it| format!(", last at {}", it.short())).unwrap_or_default();
@@ -80,48 +74,27 @@ impl Outline {
             (RepetitionKind::SkipsOnly, "Only skipped", Mark::new(Tone::Quiet, "skips")),
         ];
         let mut sections = vec![Section::new("Missing evidence", all, &repetition.problems, Row::problem)];
-        let (mut shares, mut counts) = (Vec::new(), Vec::new());
+        let mut shares = Vec::new();
         for (kind, title, mark) in kinds {
             let tests = repetition.tests.iter().filter(|test| test.kind == kind);
             let section = Section::new(title, all, tests, |test| repeated_row(test, mark));
             if section.total > 0 {
                 shares.push(Share { mark, count: section.total as u64 });
-                counts.push(format!("{} {}", number(section.total), title.to_lowercase()));
             }
             sections.push(Section { folded: matches!(mark.tone, Tone::Good | Tone::Quiet), ..section });
         }
         let runs = plural(repetition.runs, "run");
-        let counts = if counts.is_empty() { "no tests".into() } else { counts.join(", ") };
         Self {
             shares,
             facts: vec![("source", repetition.source.short().into())],
             sections,
-            ..Self::new("Repeated runs", &runs, repetition.gate.into(), format!("in {runs}, {counts}"))
+            ..Self::new("Repeated runs", &runs, repetition.gate.into(), words::why_repeated(repetition))
         }
     }
 }
 
-fn commit_facts(entry: &LogEntry) -> String {
-    let counts = entry.error.clone().or_else(|| entry.gate.map(|_| words::counts(&entry.counts)));
-    let changes = entry.changes.iter().flat_map(|it| {
-        [(it.regressed, "regressed"), (it.improved, "improved"), (it.added, "added"), (it.removed, "removed")]
-    });
-    let changes =
-        changes.filter(|(count, _)| *count > 0).map(|(count, what)| format!("{} {what}", number(count)));
-    let changes = Some(changes.collect_vec().join(", ")).filter(|changes| !changes.is_empty());
-    let borrowed = entry.borrowed_from.as_ref().map(|commit| format!("borrowed from {}", commit.short()));
-    [counts, changes, borrowed].into_iter().flatten().join("; ")
-}
-
 fn repeated_row(test: &RepeatedTest, mark: Mark) -> Row {
-    let (runs, attempts) = (test.runs, test.attempts);
-    let note = format_args!(
-        "failed in {} of {} and {} of {}",
-        runs.failed,
-        plural(runs.total, "run"),
-        attempts.failed,
-        plural(attempts.total, "attempt")
-    );
+    let (attempts, note) = (test.attempts, words::failure_rate(test));
     let shares = [
         (Verdict::Failed, attempts.failed),
         (Verdict::Passed, attempts.passed),

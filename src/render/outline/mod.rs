@@ -12,9 +12,9 @@ use std::fmt::Display;
 
 use crate::judge::{Counts, Verdict};
 use crate::model::{Failure, Gate, Problem};
-use crate::render::words::{self, Safe, Step};
+use crate::render::words::{self, Safe, Step, problem_line};
 
-pub(in crate::render) use judgement::{gate, recording_place};
+pub(super) use judgement::{gate, recording_place};
 
 /// The most rows of a section, and the most of those that carry failure texts.
 const ROWS: usize = 1000;
@@ -26,7 +26,7 @@ const PANEL_LINES: usize = 200;
 const PANEL_CHARS: usize = 16_000;
 
 /// One report.
-pub(in crate::render) struct Outline {
+pub(super) struct Outline {
     /// What kind of report it is.
     pub kind: &'static str,
     /// What it is about.
@@ -64,7 +64,7 @@ impl Outline {
 }
 
 /// A titled list.
-pub(in crate::render) struct Section {
+pub(super) struct Section {
     pub title: &'static str,
     /// The first of them.
     pub rows: Vec<Row>,
@@ -110,7 +110,7 @@ impl Section {
 }
 
 /// A test, a problem, a commit or the like.
-pub(in crate::render) struct Row {
+pub(super) struct Row {
     pub mark: Mark,
     pub name: String,
     /// The name is a sentence, not an identifier.
@@ -157,7 +157,7 @@ impl Row {
 }
 
 /// One attempt, or one side.
-pub(in crate::render) struct Panel {
+pub(super) struct Panel {
     pub mark: Option<Mark>,
     pub caption: String,
     pub text: String,
@@ -195,7 +195,7 @@ impl Panel {
 
 /// A word with its colour and sign. No format shows the colour alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::render) struct Mark {
+pub(super) struct Mark {
     pub tone: Tone,
     pub word: &'static str,
 }
@@ -233,7 +233,7 @@ impl From<Gate> for Mark {
 
 /// How a mark looks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::render) enum Tone {
+pub(super) enum Tone {
     Good,
     Bad,
     Broken,
@@ -245,7 +245,7 @@ pub(in crate::render) enum Tone {
 
 /// A part of a whole.
 #[derive(Clone, Copy)]
-pub(in crate::render) struct Share {
+pub(super) struct Share {
     pub mark: Mark,
     pub count: u64,
 }
@@ -258,18 +258,11 @@ impl Share {
     }
 }
 
-/// A problem's message, after its environment unless the message names it.
-pub(in crate::render) fn problem_line(problem: &Problem) -> String {
-    use crate::model::ProblemKind::{NoPlan, NoRun};
-    let environment = problem.environment.as_ref().filter(|_| !matches!(problem.kind, NoRun | NoPlan));
-    words::in_environment(environment, words::without_colour(&problem.message))
-}
-
 fn headline(failure: Option<&Failure>) -> String {
     line(words::without_colour(failure.map_or("", Failure::headline)))
 }
 
 /// One line of bounded length.
-pub(in crate::render) fn line(text: impl Display) -> String {
+pub(super) fn line(text: impl Display) -> String {
     words::clip(&Safe(text).to_string(), LINE_CHARS).into_owned()
 }
