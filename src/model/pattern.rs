@@ -26,6 +26,11 @@ impl Pattern {
 
     /// Whether the test matches.
     pub fn matches(&self, test: &TestId) -> bool {
+        // A quick way to tell most that do not: a piece without a colon lies within one of the two names.
+        let piece = self.0.trim_start_matches('*').split(['*', ':']).next().unwrap_or_default();
+        if !test.name().contains(piece) && !test.classname().contains(piece) {
+            return false;
+        }
         let full = || [test.classname(), "::", test.name()].concat();
         self.matches_text(test.name()) || (!test.classname().is_empty() && self.matches_text(&full()))
     }
