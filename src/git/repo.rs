@@ -144,7 +144,7 @@ impl Repo {
 }
 
 /// For each thread. Successive commits' trees and reports are deltas of one another.
-const DELTA_CACHE_BYTES: usize = 32 << 20;
+const DELTA_CACHE_BYTES: usize = 12 << 20;
 
 /// Without links, and on Windows without the `\\?\` that `git` does not take.
 pub(super) fn canonical(path: &Path) -> Result<PathBuf> {

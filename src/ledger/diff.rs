@@ -49,15 +49,13 @@ impl Ledger {
         let selection = Selection { listing: Listing::All, ..options.selection.clone() };
         let (old, new) = (self.locate(old)?, self.locate(new)?);
         let stand_in = self.nearest_with_evidence(&old, &selection)?;
-        // Read first, so that a plan which both sides share is parsed once.
-        let old_rules = self.rules(&old)?;
-        let (before, after) = rayon::join(
-            || self.judge(stand_in.as_ref().unwrap_or(&old), &selection, Depth::Full),
-            || self.judge(&new, &selection, Depth::Full),
-        );
-        let ((mut before, _), (after, new_rules)) = (before?, after?);
+        // One after the other, each on all cores, so that a plan which both share is parsed once.
+        let (mut before, mut old_rules) =
+            self.judge(stand_in.as_ref().unwrap_or(&old), &selection, Depth::Full)?;
+        let (after, new_rules) = self.judge(&new, &selection, Depth::Full)?;
         if stand_in.is_some() {
             before.context = old.context.clone();
+            old_rules = self.rules(&old)?;
         }
         let mut comparison = judge::compare(
             before,

@@ -12,6 +12,11 @@ use super::{Error, Result, Store, Stored, layout};
 use crate::git::{Commit, EntryKind, ObjectId, Range, Repo, Walk};
 use crate::model::SourceId;
 
+/// How many neighbouring commits one thread indexes at a time.
+const STRETCH: usize = 256;
+/// How many folders in a row may be gone before the rest of a listing counts as new.
+const LOOK_AHEAD: usize = 16;
+
 /// `HEAD`; or, while `git bisect` has moved that back, where it started.
 fn line_head(repo: &Repo) -> Result<Option<ObjectId>> {
     let start = std::fs::read_to_string(repo.git_dir().join("BISECT_START")).ok();
@@ -38,7 +43,9 @@ pub(crate) struct HistoryIndex<'a> {
     tips: Vec<ObjectId>,
     walk: Peekable<Walk<'a>>,
     passed: HashSet<ObjectId>,
-    /// The `runs` folders and the source folders that are indexed.
+    /// The commits that are passed, and not indexed yet.
+    pending: Vec<Arc<Commit>>,
+    /// The source folders that are indexed.
     trees: HashSet<ObjectId>,
     /// For each source, the newest commit that holds each state of its folder.
     holders: HashMap<SourceId, Vec<Arc<Commit>>>,
@@ -56,6 +63,7 @@ impl<'a> HistoryIndex<'a> {
             walk: repo.walk(&Range { tips: tips.clone(), ..Range::default() })?.peekable(),
             tips,
             passed: HashSet::default(),
+            pending: Vec::new(),
             trees: HashSet::default(),
             holders: HashMap::default(),
         })
@@ -77,6 +85,7 @@ impl<'a> HistoryIndex<'a> {
             }
             self.advance()?;
         }
+        self.index_pending()?;
         let (mut nearest, mut found, mut damaged) = (None, BTreeMap::new(), Vec::new());
         for holder in self.holders.get(source).into_iter().flatten() {
             if self.descends(commit.id, holder.id)? {
@@ -109,6 +118,7 @@ impl<'a> HistoryIndex<'a> {
         while self.walk.peek().is_some() {
             self.advance()?;
         }
+        self.index_pending()?;
         let (repo, holders): (_, Vec<_>) = (self.repo, self.holders.iter().collect());
         let commits = holders.iter().flat_map(|(_, commits)| *commits);
         let stores: HashMap<_, _> = commits.map(|it| (it.id, Store::of_commit(repo, it))).collect();
@@ -144,20 +154,52 @@ impl<'a> HistoryIndex<'a> {
     }
 
     fn advance(&mut self) -> Result<()> {
-        let Some(commit) = self.walk.next().transpose()?.map(Arc::new) else { return Ok(()) };
-        self.passed.insert(commit.id);
-        let runs = self.repo.lookup(commit.tree, &layout::in_repository(layout::RUNS))?;
-        if let Some(runs) =
-            runs.filter(|runs| matches!(runs.kind, EntryKind::Folder) && self.trees.insert(runs.id))
-        {
-            self.repo.visit_tree(runs.id, |name, id, _| {
-                if self.trees.insert(id)
-                    && let Some(source) = str::from_utf8(name).ok().and_then(|name| name.parse().ok())
-                {
-                    self.holders.entry(source).or_default().push(Arc::clone(&commit));
-                }
-            })?;
+        if let Some(commit) = self.walk.next().transpose()? {
+            self.passed.insert(commit.id);
+            self.pending.push(Arc::new(commit));
         }
         Ok(())
     }
+
+    fn index_pending(&mut self) -> Result<()> {
+        let (repo, pending) = (self.repo, std::mem::take(&mut self.pending));
+        let found: Vec<_> =
+            pending.par_chunks(STRETCH).map(|commits| source_folders(repo, commits)).collect();
+        for folder in found.into_iter().flatten_ok() {
+            let (tree, source, commit) = folder?;
+            if self.trees.insert(tree) {
+                self.holders.entry(source).or_default().push(commit);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Each folder under `runs/` that a commit has and the one before it in the list has not: its tree,
+/// its source and that commit.
+fn source_folders(repo: &Repo, commits: &[Arc<Commit>]) -> Result<Vec<(ObjectId, SourceId, Arc<Commit>)>> {
+    let mut found = Vec::new();
+    let (mut last_runs, mut last) = (None, Vec::new());
+    for commit in commits {
+        let runs = repo.lookup(commit.tree, &layout::in_repository(layout::RUNS))?;
+        let Some(runs) = runs.filter(|runs| runs.kind == EntryKind::Folder && last_runs != Some(runs.id))
+        else {
+            continue;
+        };
+        let before = std::mem::take(&mut last);
+        let mut rest = &before[..];
+        repo.visit_tree(runs.id, |name, tree, _| {
+            last.push(tree);
+            // Both listings are sorted by name, so an unchanged folder is at the front of the rest.
+            match rest.iter().take(LOOK_AHEAD).position(|other| *other == tree) {
+                Some(at) => rest = &rest[at + 1..],
+                None => {
+                    let source = str::from_utf8(name).ok().and_then(|name| name.parse().ok());
+                    found.extend(source.map(|source| (tree, source, Arc::clone(commit))));
+                }
+            }
+        })?;
+        last_runs = Some(runs.id);
+    }
+    Ok(found)
 }
