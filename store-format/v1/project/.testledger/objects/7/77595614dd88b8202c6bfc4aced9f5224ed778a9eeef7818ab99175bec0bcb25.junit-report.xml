@@ -1,0 +1,1 @@
+<testsuites><testsuite name="chromium"><properties><property name="env.DEPLOY_NOTE" value="***"/></properties><testcase classname="login" name="signs in"/><testcase classname="login" name="needs a GPU"><skipped/></testcase></testsuite><testsuite name="firefox"><testcase classname="login" name="signs in"/></testsuite></testsuites>
