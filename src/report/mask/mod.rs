@@ -160,7 +160,7 @@ impl Surroundings {
         let mut spellings = Vec::new();
         for (name, value) in self.variables.iter().filter(|(name, _)| !names.is_exempt(name)) {
             if value.len() >= values::MIN_SECRET && names.of_variable(name).is_some() {
-                spellings.extend(values::spellings(value, true));
+                spellings.extend(values::spellings(value, true).into_iter().chain(values::ends(value)));
             }
             // The password in a URL or a connection string, whatever the variable is called.
             if value.contains(['@', '=']) {

@@ -15,6 +15,12 @@ pub(super) const MIN_SECRET: usize = 8;
 /// A shorter value is left in a test's name.
 const MIN_IN_NAME: usize = 16;
 
+/// A value this long may be printed with its middle left out, as in `abcdefgh...stuvwxyz`.
+const MIN_SHORTENED: usize = 20;
+/// How far from an end of a shortened value its gap is looked for, in bytes.
+const MAX_KEPT: usize = 256;
+const GAPS: [&str; 2] = ["...", "…"];
+
 /// What a URL escapes.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
@@ -29,6 +35,10 @@ pub(super) enum Reach {
     Folder,
     /// In text, unless it is part of a longer word.
     Host,
+    /// The first characters of a value: in text, with what follows them up to a gap.
+    Head,
+    /// Its last characters: in text, with what precedes them back to a gap.
+    Tail,
 }
 
 /// Values to mask.
@@ -67,6 +77,12 @@ impl Values {
                 Reach::Text => in_text,
                 Reach::Folder => role != Role::Name && is_whole(),
                 Reach::Host => in_text && is_whole(),
+                Reach::Head | Reach::Tail => {
+                    if let Some(kept) = self.kept_part(text, range, reach).filter(|_| in_text) {
+                        found(kept);
+                    }
+                    return None;
+                }
             };
             if reaches {
                 found(range);
@@ -74,6 +90,37 @@ impl Values {
             None
         });
     }
+
+    /// What is left of a shortened value on one side of its gap, given that end of it.
+    fn kept_part(&self, text: &str, end: Range<usize>, reach: Reach) -> Option<Range<usize>> {
+        let after = &text[end.end..text.floor_char_boundary(end.end + MAX_KEPT)];
+        let before = &text[text.ceil_char_boundary(end.start.saturating_sub(MAX_KEPT))..end.start];
+        let beside_gap = |gap: &str| match reach {
+            Reach::Head => Some(end.start..end.end + after.find(gap)?),
+            _ => Some(end.start - before.rsplit_once(gap)?.1.len()..end.end),
+        };
+        let is_of_a_value = |kept: &Range<usize>| {
+            let kept = &text[kept.clone()];
+            self.strings().any(|value| {
+                if reach == Reach::Head { value.starts_with(kept) } else { value.ends_with(kept) }
+            })
+        };
+        GAPS.into_iter().filter_map(beside_gap).find(is_of_a_value)
+    }
+}
+
+/// The two ends by which a variable's value is known when it is shortened.
+pub(super) fn ends(secret: &str) -> impl Iterator<Item = (String, Reach)> {
+    let secret = Some(secret.trim()).filter(|secret| secret.len() >= MIN_SHORTENED && !is_masked(secret));
+    let head = secret.and_then(|secret| secret.get(..MIN_SECRET)).map(|end| (end, Reach::Head));
+    let tail =
+        secret.and_then(|secret| secret.get(secret.len() - MIN_SECRET..)).map(|end| (end, Reach::Tail));
+    let is_plain =
+        |end: &str| end.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_+/=".contains(&byte));
+    head.into_iter()
+        .chain(tail)
+        .filter(move |(end, _)| is_plain(end))
+        .map(|(end, reach)| (end.to_owned(), reach))
 }
 
 /// The ways in which a secret is printed. Only a variable's value may be masked in a name.

@@ -179,3 +179,14 @@ fn a_secret_of_the_command_is_masked_in_its_report() {
     let masker = masker(&[]).with_command(&["make".into(), "--password".into(), "open sesame".into()]);
     assert_masks(&masker, "denied: open sesame", "denied: ***");
 }
+
+#[test]
+fn a_value_that_a_runner_shortened_is_masked_on_both_sides_of_the_gap() {
+    let secret = random(52);
+    let masker = masker(&[("LONG_TOKEN", &secret)]);
+    let (head, tail) = (&secret[..12], &secret[39..]);
+    assert_masks(&masker, &format!("assert '{head}...{tail}' == 'other'"), "assert '***...***' == 'other'");
+    assert_masks(&masker, &format!("expected '{}…' to be 1", &secret[..37]), "expected '***…' to be 1");
+    let unrelated = format!("{}x and so on... y{}", &secret[..8], &secret[44..]);
+    assert_eq!(masker.mask_text(&unrelated), unrelated);
+}
