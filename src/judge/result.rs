@@ -167,7 +167,9 @@ pub struct Stale {
     pub source: SourceId,
     /// The paths that differ, sorted. Empty if this clone cannot tell.
     pub files: Vec<String>,
-    /// The command that tested it, if `run` recorded it.
+    /// The environment that tested it last.
+    pub environment: Environment,
+    /// That environment's command, if it ran all the tests and can be typed again as it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<Vec<String>>,
     /// The tests and counts are those of that other source, as `show` gives them.

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::MAIN_SEPARATOR;
 
 use super::workspace::Workspace;
-use crate::model::Digest;
+use crate::model::{Binding, Digest};
 use crate::report::mask::Masker;
 
 /// What a binding keeps of a command.
@@ -17,7 +17,19 @@ pub(super) struct CommandLine {
     pub digest: Digest,
 }
 
+fn digest(folder: &str, words: &[String]) -> Digest {
+    Digest::of(format!("{folder}\0{}", words.join("\0")).as_bytes())
+}
+
 impl Workspace<'_> {
+    /// A binding's command, if typing it in the current folder is the very same command.
+    pub fn repeatable<'b>(&self, binding: &'b Binding) -> Option<&'b Vec<String>> {
+        let (folder, words) = (self.relative(&self.ledger.dir)?, binding.command.as_ref()?);
+        let whole = binding.command_digest == Some(digest(&folder, words))
+            && !words.iter().any(|word| word.contains("***"));
+        whole.then_some(words)
+    }
+
     pub fn command_line(&self, command: &[OsString], masker: &Masker) -> CommandLine {
         let unmasked: Vec<String> = command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         let folder = self.relative(&self.ledger.dir).unwrap_or_default();
@@ -41,7 +53,7 @@ impl Workspace<'_> {
             )
         };
         let words: Vec<String> = masker.mask_command(&unmasked).iter().map(portable).collect();
-        let digest = Digest::of([std::slice::from_ref(&folder), &words].concat().join("\0").as_bytes());
+        let digest = digest(&folder, &words);
         let cut = |path: &str| {
             format!("…/{}", path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default())
         };

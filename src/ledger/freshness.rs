@@ -10,18 +10,22 @@ use super::gather::Input;
 use super::workspace::Workspace;
 use super::{Error, Result};
 use crate::git::Snapshot;
-use crate::model::SourceId;
+use crate::model::{Binding, Digest, SourceId, StoredReport};
 
 const MEMORY: &str = "recorded.json";
 /// How many recordings, and how many reports of earlier ones, are remembered.
 const REMEMBERED_RECORDINGS: usize = 100;
 const REMEMBERED_REPORTS: usize = 20_000;
+/// How many digests are remembered of each recording.
+const REMEMBERED_DIGESTS: usize = 8;
 
 /// The files that this checkout recorded for a source, each as it then was.
 #[derive(Serialize, Deserialize)]
 struct Remembered {
     source: SourceId,
     files: Vec<u64>,
+    /// The first of its reports, for what comes through a pipe.
+    digests: Vec<Digest>,
 }
 
 pub(super) fn written(input: &Input) -> Option<SystemTime> {
@@ -62,9 +66,26 @@ impl Workspace<'_> {
         Ok(())
     }
 
-    pub fn remember_recorded(&self, inputs: &[Input], source: &SourceId) -> Result<()> {
-        let newest =
-            Remembered { source: source.clone(), files: inputs.iter().filter_map(fingerprint).collect() };
+    /// A pipe has no time to tell that it was written since, so known bytes are taken to be the old report.
+    pub fn check_piped(&self, inputs: &[Input], reports: &[StoredReport], source: &SourceId) -> Result<()> {
+        for input in inputs.iter().filter(|input| input.metadata.is_none()) {
+            let (name, shown) = self.names(input.path.as_deref());
+            let Some(report) = reports.iter().find(|report| report.path == name) else { continue };
+            let mut holders: Vec<Remembered> = self.recall(MEMORY);
+            holders.retain(|it| it.digests.contains(&report.digest));
+            if let Some(other) = holders.first().filter(|_| holders.iter().all(|it| it.source != *source)) {
+                return Err(Error::RecordedForOtherSource { report: shown, other: other.source.clone() });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn remember_recorded(&self, inputs: &[Input], binding: &Binding) -> Result<()> {
+        let newest = Remembered {
+            source: binding.source.clone(),
+            files: inputs.iter().filter_map(fingerprint).collect(),
+            digests: binding.reports.iter().take(REMEMBERED_DIGESTS).map(|report| report.digest).collect(),
+        };
         let mut reports = 0;
         let earlier =
             self.recall::<Vec<Remembered>>(MEMORY).into_iter().take(REMEMBERED_RECORDINGS).take_while(|it| {

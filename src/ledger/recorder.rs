@@ -58,6 +58,9 @@ impl Workspace<'_> {
         if let Some(error) = draft.objection.take() {
             return Err(error);
         }
+        if !draft.subject.claimed {
+            self.check_piped(&draft.gathered.inputs, &taken.reports, &source)?;
+        }
 
         let holder = holders
             .iter()
@@ -107,7 +110,7 @@ impl Workspace<'_> {
         transaction.commit()?;
 
         let mut made = Made { recorded: recorded?, plan, evidence, existing };
-        let remembered = self.remember_recorded(&draft.gathered.inputs, &source);
+        let remembered = self.remember_recorded(&draft.gathered.inputs, recording.binding());
         let tidied =
             remembered.and_then(|()| self.tidy(settings, [current, &source], &parked, recording.binding()));
         made.recorded.notes.extend(tidied.unwrap_or_else(|error| vec![Note::NotTidied(error.to_string())]));

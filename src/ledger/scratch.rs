@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::workspace::Workspace;
 use super::{Note, Result};
 use crate::judge::{self, Evidence, Missing, Question, Recording, Run};
-use crate::model::{Environment, MAX_FILE_BYTES, Outcome, Plan, PlanFile, PlanLine, SourceId, TestId};
+use crate::model::{Binding, Environment, MAX_FILE_BYTES, Outcome, Plan, PlanFile, PlanLine, TestId};
 use crate::report::Depth;
 use crate::store::{Settings, Stored, layout};
 
@@ -43,7 +43,7 @@ impl Workspace<'_> {
         if otherwise_complete
             && !gone.is_empty()
             && self.never_shared(plan, name, &gone)?
-            && self.passed_elsewhere(source, name, &gone, existing)?
+            && self.passed_elsewhere(recording.binding(), &gone, existing)?
         {
             let edits =
                 gone.iter().map(|id| PlanLine { absent: true, ..PlanLine::new((*id).clone()) }).collect();
@@ -83,13 +83,8 @@ impl Workspace<'_> {
     }
 
     /// Whether each test passed when it last ran, on other source than this.
-    fn passed_elsewhere(
-        &self,
-        source: &SourceId,
-        name: &Environment,
-        tests: &[&TestId],
-        existing: &[Stored],
-    ) -> Result<bool> {
+    fn passed_elsewhere(&self, new: &Binding, tests: &[&TestId], existing: &[Stored]) -> Result<bool> {
+        let (source, name) = (&new.source, &new.environment);
         let here =
             Stored::read_all(existing.iter().filter(|it| it.environment() == name), Depth::Brief, None)?;
         if here.recordings.iter().any(|recording| tests.iter().any(|id| recording.find(id).is_some())) {
@@ -108,6 +103,9 @@ impl Workspace<'_> {
             if open.iter().filter_map(|id| recording.find(id)).any(|test| test.outcome != Outcome::Passed) {
                 return Ok(false);
             }
+            if open.iter().any(|id| recording.find(id).is_some()) && narrows(new, recording.binding()) {
+                return Ok(false);
+            }
             open.retain(|id| recording.find(id).is_none());
             if open.is_empty() {
                 return Ok(true);
@@ -115,4 +113,10 @@ impl Workspace<'_> {
         }
         Ok(false)
     }
+}
+
+/// Whether the new command is the old one with more arguments, which may well filter its tests.
+fn narrows(new: &Binding, old: &Binding) -> bool {
+    let Some((new, old)) = new.command.as_ref().zip(old.command.as_ref()) else { return false };
+    new.len() > old.len() && old.iter().all(|word| new.contains(word))
 }

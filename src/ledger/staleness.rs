@@ -26,7 +26,12 @@ pub(super) fn describe(stale: &Stale) -> String {
 
 impl Ledger {
     /// The newest run of another source, and how that source differs from the target's.
-    pub(super) fn staleness(&self, located: &Located, selection: &Selection) -> Result<Option<Stale>> {
+    pub(super) fn staleness(
+        &self,
+        located: &Located,
+        selection: &Selection,
+        plan: &Plan,
+    ) -> Result<Option<Stale>> {
         let (now, tip) = match &located.place {
             Place::WorkingTree(snapshot) => (Now::Snapshot(snapshot), snapshot.base),
             Place::Commit(commit) => (Now::Tree(commit.tree), Some(commit.id)),
@@ -38,11 +43,18 @@ impl Ledger {
             .sources()?
             .into_par_iter()
             .flat_map_iter(|source| located.store.recordings(&source).unwrap_or_default());
-        let newest = recordings.filter(|it| selection.takes(it)).filter_map(|it| it.stamp().cloned());
-        let Some(newest) = newest.max_by_key(|stamp| (stamp.binding.at, stamp.id.clone())) else {
+        let newest = recordings.filter(|it| selection.takes(it) && it.binding().is_some());
+        let newest = newest.max_by(|a, b| (a.at(), a.folder()).cmp(&(b.at(), b.folder())));
+        let Some((newest, binding)) = newest.as_ref().and_then(|it| Some((it, it.binding()?))) else {
             return Ok(None);
         };
-        let binding = &newest.binding;
+        // A retry, a shard or a filtered run is no command to propose for the whole suite.
+        let planned = plan.demands(&binding.environment).map_or(0, |lines| lines.len() as u64);
+        let index = newest.index().ok().flatten();
+        let whole = binding.attempt == 1
+            && binding.shard.is_none()
+            && index.is_some_and(|it| it.counts.total() >= planned);
+        let command = self.workspace().ok().filter(|_| whole).and_then(|it| it.repeatable(binding));
         let files = match self.tested_files(binding, tip)? {
             Some(tested) => self.repository()?.differences(tested, now, located.settings.exclude())?,
             None => Vec::new(),
@@ -50,7 +62,8 @@ impl Ledger {
         Ok(Some(Stale {
             source: binding.source.clone(),
             files,
-            command: binding.command.clone(),
+            environment: binding.environment.clone(),
+            command: command.cloned(),
             shown: false,
         }))
     }

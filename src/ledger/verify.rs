@@ -139,7 +139,7 @@ impl Ledger {
         judgement.context = located.context.clone();
         judgement.context.uncommitted = self.uncommitted(located);
         if !located.stored.iter().any(|it| selection.takes(it)) && !selection.local {
-            judgement.context.stale = self.staleness(located, selection)?;
+            judgement.context.stale = self.staleness(located, selection, &rules.plan)?;
             if let Some(stale) = &judgement.context.stale {
                 judgement
                     .problems

@@ -28,12 +28,15 @@ pub fn show_command(judgement: &Judgement, more: &[&str]) -> String {
 pub fn next_step(judgement: &Judgement) -> Option<Step> {
     let context = &judgement.context;
     let has = |kind| has_problem(judgement, kind);
-    let command = context.stale.as_ref().and_then(|stale| stale.command.as_ref());
-    let command = command.or_else(|| judgement.recordings.first()?.binding.command.as_ref());
-    let command =
-        command.map_or("YOUR-TEST-COMMAND".into(), |words| quoted(words.iter().map(String::as_str)));
     let unrun = judgement.problems.iter().find(|problem| problem.kind == ProblemKind::NoRun);
     let troubled = unrun.or(judgement.problems.first()).and_then(|problem| problem.environment.as_ref());
+    let command = context
+        .stale
+        .as_ref()
+        .filter(|stale| troubled == Some(&stale.environment))
+        .and_then(|stale| stale.command.as_ref());
+    let command =
+        command.map_or("YOUR-TEST-COMMAND".into(), |words| quoted(words.iter().map(String::as_str)));
     let environment =
         troubled.filter(|name| !name.is_default()).map(|name| format!(" --env {}", quoted([name.as_str()])));
     let environment = environment.unwrap_or_default();
@@ -44,12 +47,14 @@ pub fn next_step(judgement: &Judgement) -> Option<Step> {
     } else if context.uncommitted > 0 {
         step("commit the evidence", "git add .testledger && git commit")
     } else if has(ProblemKind::SourceChanged) {
-        let advice = "add by-products to .testledger/exclude (`testledger init` creates it), or keep the change and run again";
+        let advice = "untrack a report with `git rm --cached`; list other by-products in .testledger/exclude (`testledger init` creates it); or keep the change and run again";
         Some(Step { advice: advice.into(), command: None })
     } else if context.local && !judgement.has_evidence() {
         step("run the tests", run(" --local"))
     } else if has(ProblemKind::NoReport) {
         None
+    } else if context.stale.is_some() && context.commit.is_some() {
+        step("run the tests, then commit or ignore every file that they ran on", run(""))
     } else if unrun.is_some() || context.stale.is_some() || has(ProblemKind::NoPlan) {
         step("run the tests", run(""))
     } else if has(ProblemKind::MissingShard) {

@@ -1,5 +1,6 @@
 //! `init`, `run`, `record`, `append` and `cat`, and what every command shares.
 
+mod hints;
 mod record;
 mod refusals;
 #[cfg(unix)]

@@ -1,0 +1,58 @@
+//! The wording of `log` and `flaky`.
+
+use itertools::Itertools;
+
+use super::{counts, number, plural};
+use crate::judge::{FlakyRanking, LogEntry, RepeatedTest, Repetition, RepetitionKind};
+
+/// `3 passed; 1 improved`: what a commit has and what it changed. Empty without evidence.
+pub fn commit_facts(entry: &LogEntry) -> String {
+    let counts = entry.error.clone().or_else(|| entry.gate.map(|_| counts(&entry.counts)));
+    let changes = entry.changes.iter().flat_map(|it| {
+        [(it.regressed, "regressed"), (it.improved, "improved"), (it.added, "added"), (it.removed, "removed")]
+    });
+    let changes = Some(tallies(changes)).filter(|changes| !changes.is_empty());
+    let borrowed = entry.borrowed_from.as_ref().map(|commit| format!("borrowed from {}", commit.short()));
+    [counts, changes, borrowed].into_iter().flatten().join("; ")
+}
+
+/// `2 renamed, 1 asking more`: those that occur.
+pub fn tallies<'a>(parts: impl IntoIterator<Item = (u64, &'a str)>) -> String {
+    parts
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{} {what}", number(count)))
+        .join(", ")
+}
+
+/// Why a ranking's gate is what it is.
+pub fn why_ranked(ranking: &FlakyRanking) -> String {
+    match ranking.commits.len() {
+        0 => "no commit of the range has evidence".into(),
+        sources => format!(
+            "{} both failed and passed on one of {}",
+            plural(ranking.tests.len(), "test"),
+            plural(sources, "tested source")
+        ),
+    }
+}
+
+/// `in 2 runs, 1 both failed and passed, 9 only passed`.
+pub fn why_repeated(repetition: &Repetition) -> String {
+    let wording = |kind| match kind {
+        RepetitionKind::MixedOutcomes => "both failed and passed",
+        RepetitionKind::FailureObserved => "only failed",
+        RepetitionKind::PassObserved => "only passed",
+        RepetitionKind::SkipsOnly => "only skipped",
+        RepetitionKind::NoObservations => "never seen",
+    };
+    let kinds = repetition.tests.iter().counts_by(|test| test.kind).into_iter().sorted();
+    let counts = tallies(kinds.map(|(kind, count)| (count as u64, wording(kind))));
+    format!("in {}, {}", plural(repetition.runs, "run"), if counts.is_empty() { "no tests" } else { &counts })
+}
+
+/// `failed in 1 of 2 runs and 1 of 3 attempts`.
+pub fn failure_rate(RepeatedTest { runs, attempts, .. }: &RepeatedTest) -> String {
+    let (of_runs, of_attempts) = (plural(runs.total, "run"), plural(attempts.total, "attempt"));
+    format!("failed in {} of {of_runs} and {} of {of_attempts}", runs.failed, attempts.failed)
+}

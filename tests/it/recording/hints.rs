@@ -1,0 +1,58 @@
+//! Following a hint, or a slip of the hand, must not lose tests or pass off an old report.
+
+use crate::support::{Sandbox, junit, pairs};
+
+#[test]
+fn only_a_command_that_ran_the_whole_suite_is_proposed_again() {
+    let repo = Sandbox::new();
+    repo.run_tests("", "a b=fail", 1).exits(1);
+    repo.edit();
+    repo.run("verify").exits(3).says("testledger run -- sh -c");
+    repo.write("sub/file.txt", "");
+    repo.at("sub").run("verify").exits(3).says("testledger run -- YOUR-TEST-COMMAND");
+
+    repo.run_tests("", "a b=fail", 1).exits(1);
+    repo.run_tests("--retry", "b", 0).exits(0);
+    repo.edit();
+    repo.run("verify").exits(3).says("testledger run -- YOUR-TEST-COMMAND");
+
+    repo.run_tests("", "a", 0).exits(3);
+    repo.edit();
+    repo.run("verify").exits(3).says("testledger run -- YOUR-TEST-COMMAND");
+}
+
+#[test]
+fn one_environment_is_not_offered_the_command_of_another() {
+    let repo = Sandbox::new();
+    repo.run_tests("--env svc", "s", 0).exits(0);
+    repo.edit();
+    repo.run_tests("", "a", 0).exits(0);
+    repo.run("verify").exits(3).says("testledger run --env svc -- YOUR-TEST-COMMAND");
+}
+
+#[test]
+fn an_old_report_through_a_pipe_is_refused() {
+    let (repo, report) = (Sandbox::new(), junit("a"));
+    repo.run_with_input("record -", &report).exits(0);
+    repo.run_with_input("record -", &report).exits(0).says("already recorded");
+    repo.edit();
+    repo.run_with_input("record -", &report).exits(2).says("recorded for other code");
+    repo.run("verify").exits(3);
+    repo.run_with_input("record - --source worktree", &report).exits(0);
+}
+
+#[test]
+fn a_run_with_a_filter_drops_no_scratch_test() {
+    let repo = Sandbox::new();
+    let run = |tests: &str, filter: &str, code: i32| {
+        repo.edit();
+        repo.write("../next.xml", junit(tests));
+        repo.json(&format!("run -- sh -c 'cp ../next.xml report.xml' {filter}"), code)
+    };
+    run("a", "", 0);
+    repo.commit("Plan");
+    run("a new", "", 0);
+    assert_eq!(pairs(&run("a", "only-a", 3)["tests"], "verdict"), "new=missing");
+    run("a", "", 0);
+    assert_eq!(repo.plan("default").len(), 1);
+}
