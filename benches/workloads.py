@@ -110,6 +110,8 @@ def many_sources(name: str, runs: int) -> Path:
             git(repo, "commit", "-qm", f"Change {number}", "code.txt")
             report.write_text(f"{text}<!-- {number} -->\n")
             record(repo)
+            if number % 50 == 0:
+                git(repo, "add", ".testledger")
         commit(repo, "Evidence")
         commit(repo, "Nothing")
         git(repo, "gc", "-q")

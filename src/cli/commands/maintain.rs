@@ -74,7 +74,7 @@ fn remedy(checkup: &Checkup, options: &FsckOptions) -> Option<Step> {
     let (advice, command) = match (&checkup.faults.first()?.commit, options.repair) {
         (None, false) => ("restore from history", Some("testledger fsck --repair".into())),
         (None, true) => (
-            "history cannot mend these; correct an edited file, or delete a damaged recording's folder \
+            "history cannot mend these; correct an edited file, or delete the damaged file with its recording's folder (`grep -rl DIGEST .testledger/runs` names it) \
              and run its tests again",
             None,
         ),
