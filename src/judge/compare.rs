@@ -1,6 +1,7 @@
 //! What changed between two judgements.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Context, Counts, Judgement, PlanReview, TestResult, Verdict};
@@ -9,6 +10,8 @@ use crate::model::{CommitId, Environment, Failure, Gate, Problem, SourceId, Test
 /// A test is much slower if it takes this many times as long, and `SLOWER_SECONDS` more.
 const SLOWER_FACTOR: f32 = 2.0;
 const SLOWER_SECONDS: f32 = 0.5;
+/// About how many tests one thread compares at a time.
+const BATCH: usize = 1 << 12;
 
 /// How a test's verdict changed, the most pressing first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -144,32 +147,18 @@ pub(crate) fn compare(
     // Where the old side was met through others, what the new side ran there counts as added.
     let unrun = old.environments.iter().filter(|it| !it.through_others).chain(&new.environments);
     let unrun: Vec<&Environment> = unrun.filter(|it| it.run.is_none()).map(|it| &it.environment).collect();
-    let mut changes = Vec::new();
-    let mut slower = Vec::new();
-    for pair in old.tests.iter().merge_join_by(&new.tests, |a, b| a.key().cmp(&b.key())) {
-        let test = pair.reduce(|_, new| new);
-        let (was, is) = pair.left_and_right();
-        if unrun.contains(&&test.environment) {
-            continue;
-        }
-        if let Some((before, after)) = was.and_then(TestResult::seconds).zip(is.and_then(TestResult::seconds))
-            && after >= before * SLOWER_FACTOR
-            && after - before >= SLOWER_SECONDS
-        {
-            slower.push(Slower { environment: test.environment.clone(), id: test.id.clone(), before, after });
-        }
-        let (before, after) = (was.map(|it| it.verdict), is.map(|it| it.verdict));
-        let failures = || (was.and_then(TestResult::failure), is.and_then(TestResult::failure));
-        let reworded =
-            || matches!(failures(), (Some(a), Some(b)) if (&a.message, &a.text) != (&b.message, &b.text));
-        let kind = ChangeKind::of(before, after)
-            .or_else(|| (test.verdict.is_failing() && reworded()).then_some(ChangeKind::Changed));
-        if let Some(kind) = kind {
-            let (failure_before, failure_after) = (failures().0.cloned(), failures().1.cloned());
-            let (environment, id) = (test.environment.clone(), test.id.clone());
-            changes.push(Change { environment, id, kind, before, after, failure_before, failure_after });
-        }
-    }
+    let cuts: Vec<_> = new.tests.iter().step_by(BATCH).skip(1).map(TestResult::key).collect();
+    let batch = |number: usize| {
+        let [old, new] = [&old.tests, &new.tests].map(|tests| {
+            let position = |cut| tests.partition_point(|test| test.key() < cut);
+            let start = number.checked_sub(1).map_or(0, |before| position(cuts[before]));
+            &tests[start..cuts.get(number).map_or(tests.len(), |cut| position(*cut))]
+        });
+        differences(old, new, &unrun)
+    };
+    let (changes, slower): (Vec<_>, Vec<_>) = (0..=cuts.len()).into_par_iter().map(batch).unzip();
+    let mut changes: Vec<_> = changes.into_iter().flatten().collect();
+    let mut slower: Vec<_> = slower.into_iter().flatten().collect();
     changes.sort_by_key(|change| change.kind);
     slower.sort_by(|a, b| (b.after - b.before).total_cmp(&(a.after - a.before)));
 
@@ -194,13 +183,48 @@ pub(crate) fn compare(
     } else {
         Gate::Pass
     };
-    let side = |it: Judgement| Side {
-        gate: it.gate,
-        source: it.source,
-        counts: it.counts,
-        problems: it.problems,
-        outcomes_from: None,
-        context: it.context,
+    let side = |it: Judgement| {
+        // Nobody need wait for a million results to be freed.
+        rayon::spawn(move || drop(it.tests));
+        Side {
+            gate: it.gate,
+            source: it.source,
+            counts: it.counts,
+            problems: it.problems,
+            outcomes_from: None,
+            context: it.context,
+        }
     };
     Comparison { gate, changes, new_problems, slower, plan, unreviewed, old: side(old), new: side(new) }
+}
+
+/// Of two sorted lists, but for the environments in `unrun`.
+fn differences(old: &[TestResult], new: &[TestResult], unrun: &[&Environment]) -> (Vec<Change>, Vec<Slower>) {
+    let mut changes = Vec::new();
+    let mut slower = Vec::new();
+    for pair in old.iter().merge_join_by(new, |a, b| a.key().cmp(&b.key())) {
+        let test = pair.reduce(|_, new| new);
+        let (was, is) = pair.left_and_right();
+        if unrun.contains(&&test.environment) {
+            continue;
+        }
+        if let Some((before, after)) = was.and_then(TestResult::seconds).zip(is.and_then(TestResult::seconds))
+            && after >= before * SLOWER_FACTOR
+            && after - before >= SLOWER_SECONDS
+        {
+            slower.push(Slower { environment: test.environment.clone(), id: test.id.clone(), before, after });
+        }
+        let (before, after) = (was.map(|it| it.verdict), is.map(|it| it.verdict));
+        let failures = || (was.and_then(TestResult::failure), is.and_then(TestResult::failure));
+        let reworded =
+            || matches!(failures(), (Some(a), Some(b)) if (&a.message, &a.text) != (&b.message, &b.text));
+        let kind = ChangeKind::of(before, after)
+            .or_else(|| (test.verdict.is_failing() && reworded()).then_some(ChangeKind::Changed));
+        if let Some(kind) = kind {
+            let (failure_before, failure_after) = (failures().0.cloned(), failures().1.cloned());
+            let (environment, id) = (test.environment.clone(), test.id.clone());
+            changes.push(Change { environment, id, kind, before, after, failure_before, failure_after });
+        }
+    }
+    (changes, slower)
 }

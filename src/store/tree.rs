@@ -16,18 +16,47 @@ pub(super) struct TreeFiles {
     commit: ObjectId,
     /// The tree of each folder looked up so far, by its path from the repository's root.
     folders: Mutex<HashMap<String, Option<ObjectId>>>,
+    /// The trees that were searched. One that is searched again is listed, since a search reads it all.
+    listings: Mutex<HashMap<ObjectId, Option<Arc<Listing>>>>,
 }
+
+type Listing = HashMap<String, Entry>;
 
 impl TreeFiles {
     pub fn new(repo: Arc<Repo>, commit: &Commit) -> Self {
         let root = (String::new(), Some(commit.tree));
-        Self { repo, commit: commit.id, folders: Mutex::new([root].into_iter().collect()) }
+        Self {
+            repo,
+            commit: commit.id,
+            folders: Mutex::new([root].into_iter().collect()),
+            listings: Mutex::default(),
+        }
     }
 
     fn entry(&self, full: &str) -> Result<Option<Entry>> {
         let (parent, name) = full.rsplit_once('/').unwrap_or(("", full));
         let Some(parent) = self.folder(parent)? else { return Ok(None) };
-        self.repo.lookup(parent, name)?.map(|entry| self.plain(entry, full)).transpose()
+        self.search(parent, name)?.map(|entry| self.plain(entry, full)).transpose()
+    }
+
+    fn search(&self, tree: ObjectId, name: &str) -> Result<Option<Entry>> {
+        let listings = || self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = listings().get(&tree).cloned();
+        let listing = match known {
+            Some(Some(listing)) => listing,
+            Some(None) => {
+                // Reversed, so that of two entries with one name the first holds, as in a search.
+                let entries = self.repo.tree(tree)?.into_iter().rev();
+                let listing = Arc::new(entries.map(|entry| (entry.name.clone(), entry)).collect::<Listing>());
+                listings().insert(tree, Some(listing.clone()));
+                listing
+            }
+            None => {
+                listings().entry(tree).or_default();
+                return Ok(self.repo.lookup(tree, name)?);
+            }
+        };
+        Ok(listing.get(name).cloned())
     }
 
     fn folder(&self, full: &str) -> Result<Option<ObjectId>> {

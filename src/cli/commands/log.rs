@@ -65,10 +65,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
     };
     match output.format {
         Format::Ndjson => output.write(|out| {
+            // A concrete writer lets the many small writes be inlined.
+            let mut out = io::BufWriter::with_capacity(1 << 15, out);
             let written =
-                context.ledger.executions(&options, |row| json::line(out, row).map_err(Interrupted));
+                context.ledger.executions(&options, |row| json::line(&mut out, row).map_err(Interrupted));
             written.map_err(|it| it.0)?.iter().for_each(|commit| context.note(commit));
-            Ok(())
+            io::Write::flush(&mut out)
         })?,
         Format::Html => {
             let options =

@@ -18,3 +18,18 @@ fn judged(repo: &Sandbox, line: &str) -> String {
     let findings = format!("{} {}", pairs(&result["tests"], "verdict"), column(&result["problems"], "kind"));
     format!("{gate}: {}", findings.trim()).trim_end_matches([':', ' ']).into()
 }
+
+#[test]
+fn a_comparison_finds_changes_on_both_sides_of_a_batch() {
+    let suite = |failing: &[usize], count: usize| {
+        let test = |number| format!("t{number:05}{}", if failing.contains(&number) { "=fail" } else { "" });
+        (0..count).map(test).collect::<Vec<_>>().join(" ")
+    };
+    let repo = crate::support::Sandbox::new();
+    repo.change("Before", &suite(&[4095, 8192], 8999));
+    repo.change("After", &suite(&[0, 4096], 9000));
+    assert_eq!(
+        crate::support::pairs(&repo.json("diff HEAD~ HEAD", 1)["changes"], "kind"),
+        "t00000=regressed t04096=regressed t04095=improved t08192=improved t08999=added"
+    );
+}
