@@ -12,7 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 WORK = Path(os.environ.get("BENCH_DIR", ROOT / "target" / "bench"))
 BINARY = Path(os.environ.get("BENCH_BINARY", ROOT / "target/release/testledger"))
-PEERS = WORK / "peers" / "release"
+PEERS = WORK / "peers/release/examples"
 PYTHON = WORK / "venv" / "bin" / "python"
 ENVIRONMENT = {
     "PATH": os.environ["PATH"],

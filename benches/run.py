@@ -30,7 +30,7 @@ def install() -> None:
     if "BENCH_BINARY" not in os.environ:
         subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
     if not (PEERS / "floor").exists():
-        build = ["cargo", "build", "--release", "--target-dir", str(PEERS.parent)]
+        build = ["cargo", "build", "--release", "--examples", "--target-dir", str(WORK / "peers")]
         subprocess.run(build, cwd=ROOT / "benches/peers", check=True)
     if not PYTHON.exists():
         subprocess.run([sys.executable, "-m", "venv", PYTHON.parent.parent], check=True)

@@ -73,6 +73,7 @@ def commands() -> None:
         report.write_text(report.read_text() + "\n")
 
     def stale(repo: Path) -> None:
+        restore(repo)
         (repo / "code.txt").write_text("edited\n")
 
     store = both(lambda n: w.many_sources(f"runs-{500 * n}", 500 * n))
