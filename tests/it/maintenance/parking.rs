@@ -102,7 +102,7 @@ fn parking_leaves_an_object_that_another_run_names() {
     let report = crate::support::junit("a b");
     let record = |version: &str| {
         repo.write("code.txt", version);
-        repo.run_with_input("record -", &report).exits(0)
+        repo.run_with_input("record - --source worktree", &report).exits(0)
     };
     record("staged");
     git(&repo, "add .testledger/runs");

@@ -101,7 +101,7 @@ fn an_object_that_a_staying_run_names_stays() {
     let report = crate::support::junit("a");
     for _ in 0..2 {
         repo.edit();
-        repo.run_with_input("record -", &report).exits(0);
+        repo.run_with_input("record - --source worktree", &report).exits(0);
         repo.commit("Change");
     }
     repo.run("prune --keep-days 0").exits(0).says("1 recording of 1 source, and 0 objects");

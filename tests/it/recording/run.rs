@@ -56,7 +56,7 @@ fn a_command_that_changes_the_source_records_nothing() {
     incomplete: the command changed the source
       problem    code.txt, settings.xml changed while the command ran, so nothing was recorded
 
-    next: add by-products to .testledger/exclude (`testledger init` creates it), or keep the change and run again
+    next: untrack a report with `git rm --cached`; list other by-products in .testledger/exclude (`testledger init` creates it); or keep the change and run again
     ");
     assert!(!repo.path(".testledger").exists());
 }
