@@ -12,9 +12,10 @@ const GITIGNORE: &str = "\
 .DS_Store
 ";
 
+/// Git also takes `-working-tree-encoding`, but gix does not, and so `cargo package` would fail.
 const GITATTRIBUTES: &str = "\
 # Files are named for their bytes, so Git must not convert them.
-* -text -filter -ident -working-tree-encoding
+* -text -filter -ident !working-tree-encoding
 plan/*.jsonl merge=union
 objects/** -diff linguist-generated
 runs/**/binding.json linguist-generated

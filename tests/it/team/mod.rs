@@ -5,6 +5,7 @@ mod hooks;
 mod kinds;
 mod lfs;
 mod model;
+mod neighbours;
 
 use crate::support::{Sandbox, column, pairs};
 

@@ -1,0 +1,25 @@
+//! Other tools that read the repository, and so meet the store.
+
+use super::after;
+
+#[test]
+fn cargo_packages_a_crate_that_has_a_store() {
+    let repo = after(
+        r#"mkdir src; touch src/lib.rs; echo /target > .gitignore
+        printf '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2024"\n' > Cargo.toml"#,
+    );
+    repo.change("Tested", "a b");
+    // Cargo reads a file through Git's filters only if the index cannot vouch for it.
+    repo.sh("find .testledger -type f -exec touch -t 200001010000 {} +").exits(0);
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    let output = cargo.args(["package", "--list", "--offline"]).current_dir(&repo.dir).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+fn an_encoding_set_at_the_root_leaves_the_store_alone() {
+    let repo = after("echo '*.xml working-tree-encoding=UTF-16LE' > .gitattributes");
+    repo.change("Tested", "a b");
+    repo.run("verify HEAD").exits(0);
+    repo.clone_as("clone", &[]).run("fsck").exits(0);
+}
