@@ -1,17 +1,15 @@
 //! What changed between two judgements.
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use serde::Serialize;
 
+use super::join::{between, cuts, in_batches};
 use super::{Context, Counts, Judgement, PlanReview, TestResult, Verdict};
 use crate::model::{CommitId, Environment, Failure, Gate, Problem, SourceId, TestId};
 
 /// A test is much slower if it takes this many times as long, and `SLOWER_SECONDS` more.
 const SLOWER_FACTOR: f32 = 2.0;
 const SLOWER_SECONDS: f32 = 0.5;
-/// About how many tests one thread compares at a time.
-const BATCH: usize = 1 << 12;
 
 /// How a test's verdict changed, the most pressing first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -147,16 +145,11 @@ pub(crate) fn compare(
     // Where the old side was met through others, what the new side ran there counts as added.
     let unrun = old.environments.iter().filter(|it| !it.through_others).chain(&new.environments);
     let unrun: Vec<&Environment> = unrun.filter(|it| it.run.is_none()).map(|it| &it.environment).collect();
-    let cuts: Vec<_> = new.tests.iter().step_by(BATCH).skip(1).map(TestResult::key).collect();
-    let batch = |number: usize| {
-        let [old, new] = [&old.tests, &new.tests].map(|tests| {
-            let position = |cut| tests.partition_point(|test| test.key() < cut);
-            let start = number.checked_sub(1).map_or(0, |before| position(cuts[before]));
-            &tests[start..cuts.get(number).map_or(tests.len(), |cut| position(*cut))]
-        });
+    let batches = in_batches(&cuts(&new.tests, TestResult::key), |bounds| {
+        let [old, new] = [&old.tests, &new.tests].map(|tests| between(tests, TestResult::key, bounds));
         differences(old, new, &unrun)
-    };
-    let (changes, slower): (Vec<_>, Vec<_>) = (0..=cuts.len()).into_par_iter().map(batch).unzip();
+    });
+    let (changes, slower): (Vec<_>, Vec<_>) = batches.into_iter().unzip();
     let mut changes: Vec<_> = changes.into_iter().flatten().collect();
     let mut slower: Vec<_> = slower.into_iter().flatten().collect();
     changes.sort_by_key(|change| change.kind);

@@ -19,13 +19,12 @@ pub(super) fn join<'a, T: Default + Send>(
     visit: impl Fn(&mut T, &'a TestId, Option<&'a PlanLine>, &[Seen<'a>]) + Sync,
 ) -> Vec<T> {
     let longest = lists.iter().copied().max_by_key(|list| list.len()).unwrap_or_default();
-    let cuts: Vec<&TestId> = if plan.len() >= longest.len() {
-        plan.iter().step_by(BATCH).skip(1).map(|line| &line.id).collect()
+    let cuts = if plan.len() >= longest.len() {
+        cuts(plan, |line| &line.id)
     } else {
-        longest.iter().step_by(BATCH).skip(1).map(|test| &test.id).collect()
+        cuts(longest, |test| &test.id)
     };
-    let batch = |number: usize| {
-        let bounds = (number.checked_sub(1).map(|before| cuts[before]), cuts.get(number).copied());
+    in_batches(&cuts, |bounds| {
         let mut lines = between(plan, |line| &line.id, bounds).iter().peekable();
         let mut observations = (lists.iter().enumerate())
             .map(|(list, tests)| between(tests, |test| &test.id, bounds).iter().map(move |test| (list, test)))
@@ -54,17 +53,30 @@ pub(super) fn join<'a, T: Default + Send>(
         }
         lines.for_each(|line| visit(&mut result, &line.id, Some(line), &[]));
         result
-    };
-    if cuts.is_empty() { vec![batch(0)] } else { (0..=cuts.len()).into_par_iter().map(batch).collect() }
+    })
 }
 
-/// The items from the first bound up to, but without, the second.
-fn between<'a, T>(
-    items: &'a [T],
-    id: impl Fn(&T) -> &TestId,
-    bounds: (Option<&TestId>, Option<&TestId>),
-) -> &'a [T] {
-    let position = |bound: &TestId| items.partition_point(|item| id(item) < bound);
+/// From which key, and up to which. The first and the last batch are open.
+pub(super) type Bounds<K> = (Option<K>, Option<K>);
+
+/// The keys at which a sorted list is cut into batches.
+pub(super) fn cuts<'a, T, K>(items: &'a [T], key: impl Fn(&'a T) -> K) -> Vec<K> {
+    items.iter().step_by(BATCH).skip(1).map(key).collect()
+}
+
+/// The result of each batch, in order.
+pub(super) fn in_batches<K: Copy + Sync, T: Send>(
+    cuts: &[K],
+    batch: impl Fn(Bounds<K>) -> T + Sync,
+) -> Vec<T> {
+    let numbered =
+        |number: usize| batch((number.checked_sub(1).map(|before| cuts[before]), cuts.get(number).copied()));
+    if cuts.is_empty() { vec![numbered(0)] } else { (0..=cuts.len()).into_par_iter().map(numbered).collect() }
+}
+
+/// The part of a sorted list that lies within the bounds.
+pub(super) fn between<'a, T, K: Ord>(items: &'a [T], key: impl Fn(&'a T) -> K, bounds: Bounds<K>) -> &'a [T] {
+    let position = |bound: K| items.binary_search_by_key(&bound, &key).unwrap_or_else(|at| at);
     &items[bounds.0.map_or(0, position)..bounds.1.map_or(items.len(), position)]
 }
 
