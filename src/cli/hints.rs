@@ -51,15 +51,16 @@ pub fn explain(error: &Error) -> Explained {
             ),
         ),
         Error::OlderThanSource { .. } | Error::RecordedForOtherSource { .. } => hint("stale_report", RERUN),
-        Error::Conflict(_) | Error::OtherExitStatus => hint(
+        Error::OtherExitStatus => hint("conflict", "pass --new-run to record them with this one"),
+        Error::Conflict(_) => hint(
             "conflict",
-            "for a retry of the same run, use `testledger append`\n\
+            "for a retry of the same run, use `testledger append` or `testledger run --retry`\n\
              for another run of the whole suite, pass --new-run\n\
              for another leg of a matrix, give each its own --env; for another part of the suite, its own --shard",
         ),
         Error::NoRunToRetry { .. } | Error::NoRun => hint(
             "no_run",
-            "record a first attempt with `testledger run` or `testledger record`; `testledger verify` says if files changed since",
+            "check --env, or record a first attempt with `testledger run` or `testledger record`; `testledger verify` says if files changed since",
         ),
         Error::NoShardToRetry { shards, .. } if shards.is_empty() => {
             hint("usage", "leave out --shard: the run is not split")
@@ -76,8 +77,13 @@ pub fn explain(error: &Error) -> Explained {
         }
         Error::Incomplete(_) => hint("incomplete", "`testledger verify` says what is missing"),
         Error::Refused(objections) => match objections.first() {
-            Some(Objection::RanBefore { .. }) => {
-                hint("refused", "run the whole suite again, and accept what that run asks")
+            Some(Objection::RanBefore { .. }) => hint(
+                "refused",
+                "run the whole suite again, and accept what that run asks\n\
+                 if the other run took in a stray report, delete its folder in .testledger/runs",
+            ),
+            Some(Objection::Narrowed { .. }) => {
+                hint("refused", "run the command once without those arguments, and accept what that run asks")
             }
             _ => hint("refused", "get a complete run first: only that shows which tests are gone"),
         },
@@ -142,9 +148,14 @@ fn in_store(error: &store::Error) -> Explained {
             "damaged",
             "check that .testledger/.gitattributes is committed; `testledger fsck --repair` brings back the stored bytes",
         ),
+        store::Error::Damaged { damage: Damage::Changed, .. } => hint(
+            "damaged",
+            "`testledger fsck` lists all damage, and `testledger fsck --repair` restores what Git has\n\
+             if a formatter or a pre-commit hook rewrote it, exclude .testledger/ from that tool",
+        ),
         store::Error::Damaged { .. } => hint(
             "damaged",
-            "`testledger fsck` lists all damage, and `testledger fsck --repair` restores what history has",
+            "`testledger fsck` lists all damage, and `testledger fsck --repair` restores what Git has",
         ),
         store::Error::UnknownVersion { .. } => hint("unknown_version", "upgrade testledger"),
         store::Error::Config { .. } => hint(

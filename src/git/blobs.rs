@@ -24,6 +24,17 @@ impl Repo {
             && !self.is_partial()
     }
 
+    /// The blobs of these sizes that are in no pack. `git add` leaves one, also if it is never committed.
+    pub(crate) fn loose_blobs(&self, is_wanted: impl Fn(u64) -> bool) -> impl Iterator<Item = Vec<u8>> {
+        let objects = &self.gix().objects;
+        let loose = gix::odb::loose::Store::at(objects.store_ref().path(), self.gix().object_hash());
+        loose.iter().filter_map(move |id| {
+            let id = id.ok()?;
+            let header = objects.try_header(&id).ok()??;
+            (header.kind == Kind::Blob && is_wanted(header.size)).then(|| self.object(id, Kind::Blob).ok())?
+        })
+    }
+
     /// The content that a Git LFS pointer stands for, or `None` if these bytes are no pointer.
     pub fn lfs_object(&self, pointer: &[u8]) -> Result<Option<Vec<u8>>> {
         let Some(digest) = lfs_digest(pointer) else { return Ok(None) };

@@ -117,6 +117,21 @@ impl Repo {
         &self.git_dir
     }
 
+    /// The repository's other working trees that lie inside this one.
+    pub(crate) fn nested_work_dirs(&self) -> Vec<PathBuf> {
+        let linked = self.gix().worktrees().unwrap_or_default();
+        let roots = linked.iter().filter_map(|tree| canonical(&tree.base().ok()?).ok());
+        roots
+            .filter(|other| self.work_dir().is_some_and(|root| other != root && other.starts_with(root)))
+            .collect()
+    }
+
+    /// The file that Git writes to whenever `HEAD` is moved or reset, if it keeps one.
+    pub(crate) fn head_log(&self) -> Option<std::fs::Metadata> {
+        let mut logs = ["reftable/tables.list", "logs/HEAD"].into_iter();
+        logs.find_map(|name| self.git_dir.join(name).metadata().ok())
+    }
+
     /// What `git config KEY` prints.
     pub fn config_string(&self, key: &str) -> Option<String> {
         Some(self.gix().config_snapshot().string(key)?.to_str_lossy().into_owned())

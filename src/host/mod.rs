@@ -19,6 +19,7 @@ pub use child::{Ended, prepare_command, redirected_outputs, run_command};
 pub use provider::Ci;
 pub use search::{SearchHints, find_fresh};
 pub use started::Started;
+pub(crate) use started::last_change;
 
 use crate::model::Invalid;
 

@@ -42,24 +42,24 @@ impl Started {
 
     /// Whether the file was written since the mark. An old file that is dated in the future was not.
     pub fn is_fresh(&self, metadata: &Metadata) -> bool {
-        let changed = last_change(metadata);
+        let changed = last_change(metadata).unwrap_or_else(SystemTime::now);
         changed >= self.0
             && metadata.modified().is_ok_and(|at| (self.0..=changed + LONGEST_TICK).contains(&at))
     }
 }
 
-/// When the file last changed in any way. No program can set this time.
+/// When the file last changed in any way, a move included. No program can set this time.
 #[cfg(unix)]
-fn last_change(metadata: &Metadata) -> SystemTime {
+pub(crate) fn last_change(metadata: &Metadata) -> Option<SystemTime> {
     use std::os::unix::fs::MetadataExt;
-    let seconds = metadata.ctime().try_into().unwrap_or_default();
-    SystemTime::UNIX_EPOCH + Duration::new(seconds, metadata.ctime_nsec().try_into().unwrap_or_default())
+    let since = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    Some(SystemTime::UNIX_EPOCH + since)
 }
 
-/// The latest that the file can have changed.
+/// Only Unix keeps that time.
 #[cfg(not(unix))]
-fn last_change(_: &Metadata) -> SystemTime {
-    SystemTime::now()
+pub(crate) fn last_change(_: &Metadata) -> Option<SystemTime> {
+    None
 }
 
 #[cfg(test)]

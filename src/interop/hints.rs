@@ -71,16 +71,20 @@ const HINTS: &[(&[&str], Option<&str>, &str)] = &[
 /// For a command that wrote no report: the flag or setting that makes its runner write one.
 ///
 /// The runner may stand behind a launcher (`npx`, `python -m`) or in a shell's script. Of a script's
-/// commands, the last one that names a runner counts.
+/// commands, the last one that names a runner counts. There is no hint if the command has the flags already.
 pub fn report_hint(command: &[String]) -> Option<&'static str> {
-    command.join(" ").to_lowercase().rsplit([';', '&', '|', '\n']).find_map(|command| {
+    let script = command.join(" ").to_lowercase();
+    let hint = script.rsplit([';', '&', '|', '\n']).find_map(|command| {
         let words: Vec<_> = command.split([' ', '\t', '"', '\'', '(', ')']).map(program_name).collect();
         let hint_at = |(at, word): (usize, &&str)| {
             let follows = |start| words[at + 1..].iter().any(|later| later.starts_with(start));
             HINTS.iter().find(|(names, then, _)| names.contains(word) && then.is_none_or(follows))
         };
         words.iter().enumerate().find_map(hint_at).map(|&(.., hint)| hint)
-    })
+    })?;
+    let mut flags =
+        hint.split(['`', ' ', '=']).filter(|word| word.starts_with("--") && *word != "--").peekable();
+    (flags.peek().is_none() || !flags.all(|flag| script.contains(&flag.to_lowercase()))).then_some(hint)
 }
 
 /// `jest` for `node_modules/.bin/jest.cmd` and `jest@29`; `--gtest` for each of GoogleTest's flags.
@@ -129,7 +133,9 @@ mod tests {
 
     #[test]
     fn another_command_gets_no_hint() {
-        for command in ["", "make test", "cargo build", "node server.js", "go vet ./..."] {
+        for command in
+            ["", "make test", "cargo build", "node server.js", "go vet ./...", "pytest --junitxml=/out/r.xml"]
+        {
             assert_eq!(hint(command), None, "{command}");
         }
     }

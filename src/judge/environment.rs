@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::join::{Seen, join};
 use super::plan_growth::shares_a_test;
-use super::run::placed;
+use super::run::{placed, some_of};
 use super::trail::{Runs, Standing, standing, then};
 use super::unstable::suggest_patterns;
 use super::{
@@ -34,7 +34,7 @@ struct Tally<'a> {
     counts: Counts,
     tests: Vec<TestResult>,
     any_ran: bool,
-    unplanned: Option<(&'a TestId, u64)>,
+    unplanned: Option<(&'a TestId, usize)>,
     overlaps: Vec<(usize, &'a TestId)>,
 }
 
@@ -96,6 +96,7 @@ impl<'a> Case<'a> {
             cleared.extend(run.past_problems(|slot| slot.cleared));
             judgement.recordings.extend(run.slots.iter().map(|slot| slot.recording.stamp.clone()));
             judgement.suggested_patterns.extend(suggest_patterns(&judgement.tests[first_test..], run));
+            judgement.ran_before |= self.ran_before(&judgement.tests[first_test..]);
         } else if !through_others || all.counts.missing > 0 {
             let run = self.question.run.as_ref().map_or("no run".into(), |id| format!("no run {id}"));
             problems.push(Problem::new(
@@ -136,7 +137,7 @@ impl<'a> Case<'a> {
         if let Some((slot, id)) = all.overlaps.first() {
             let message = format!(
                 "two recordings of one shard and attempt both hold {}",
-                and_more(id, all.overlaps.len() as u64)
+                some_of([id], all.overlaps.len())
             );
             problems.push(placed(Problem::new(ProblemKind::Overlap, message), run.slots[*slot].binding()));
         }
@@ -144,13 +145,19 @@ impl<'a> Case<'a> {
             problems.push(Problem::new(ProblemKind::NoTests, "no test ran"));
         }
         if let Some((id, count)) = all.unplanned.filter(|_| self.question.locked) {
-            let message = format!("the plan is locked, and lacks {}", and_more(id, count));
+            let message = format!("the plan is locked, and lacks {}", some_of([id], count));
             problems.push(Problem::new(ProblemKind::Unplanned, message));
         } else if self.demands.is_none() && store_has_plan && self.needs_a_plan() {
             problems
                 .push(Problem::new(ProblemKind::NoPlan, format!("environment {} has no plan", self.name)));
         }
         problems
+    }
+
+    fn ran_before(&self, tests: &[TestResult]) -> bool {
+        let absent = tests.iter().filter(|test| test.missing == Some(Missing::Absent));
+        let mut earlier = self.earlier.iter().flat_map(|run| &run.slots);
+        earlier.any(|slot| absent.clone().any(|test| slot.recording.find(&test.id).is_some()))
     }
 
     /// A run without a real test has nothing to plan. Its gate is `fail` or `incomplete` as it is.
@@ -301,8 +308,4 @@ impl<'a> Case<'a> {
             attempts: Default::default(),
         }
     }
-}
-
-fn and_more(first: &TestId, count: u64) -> String {
-    if count > 1 { format!("{first} and {} more", count - 1) } else { first.to_string() }
 }

@@ -7,7 +7,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::plan_change::changes;
-use super::{Attempt, ChangeKind, Counts, Judgement, Missing, PlanChangeKind, TestResult, Verdict};
+use super::{
+    Attempt, ChangeKind, Counts, Judgement, Missing, PlanChange, PlanChangeKind, TestResult, Verdict,
+};
 use crate::model::{
     CommitId, Digest, Environment, Failure, Gate, Origin, Outcome, OutcomeCounts, Plan, PlanLine, RunId,
     Shard, SourceId, TestId, is_default,
@@ -137,7 +139,12 @@ impl CommitChanges {
                 it.environment == *name || (name.is_default() && inherits(new_plan, &it.environment))
             })
         };
-        for change in changes(old_plan, new_plan).iter().filter(|change| judged(&change.environment)) {
+        let is_new = |name: &Environment| !old_plan.files.contains_key(name);
+        for name in new_plan.files.keys().filter(|name| is_new(name) && judged(name)) {
+            counted.added += new_plan.demands(name).map_or(0, |lines| lines.len() as u64);
+        }
+        let counts = |change: &&PlanChange| judged(&change.environment) && !is_new(&change.environment);
+        for change in changes(old_plan, new_plan).iter().filter(counts) {
             counted.added += u64::from(change.kind == PlanChangeKind::Added);
             counted.removed += u64::from(change.kind == PlanChangeKind::Removed);
         }

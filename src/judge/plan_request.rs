@@ -23,6 +23,8 @@ pub enum Objection {
     Invented { environment: Environment, test: TestId },
     /// Another run of this source ran the test, so the newest one was filtered.
     RanBefore { environment: Environment, test: TestId, run: RunId },
+    /// The command is the one that last ran the test, with more arguments.
+    Narrowed { environment: Environment, test: TestId, added: Vec<String> },
 }
 
 impl fmt::Display for Objection {
@@ -30,7 +32,8 @@ impl fmt::Display for Objection {
         let (Self::NoRun { environment }
         | Self::Problem { environment, .. }
         | Self::Invented { environment, .. }
-        | Self::RanBefore { environment, .. }) = self;
+        | Self::RanBefore { environment, .. }
+        | Self::Narrowed { environment, .. }) = self;
         if !environment.is_default() {
             write!(f, "[{environment}] ")?;
         }
@@ -44,6 +47,13 @@ impl fmt::Display for Objection {
                 write!(
                     f,
                     "{test} ran in run {run} of this same source, so the newest run was filtered or cut short"
+                )
+            }
+            Self::Narrowed { test, added, .. } => {
+                write!(
+                    f,
+                    "the command has gained `{}` since {test} last ran, which may filter it",
+                    added.join(" ")
                 )
             }
         }

@@ -202,6 +202,12 @@ pub struct Context {
     /// The pack's digest, if the target is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<Digest>,
+    /// The options that another command needs to come to the same judgement.
+    #[serde(skip)]
+    pub options: Vec<String>,
+    /// What to do if the command that was just run left no readable report.
+    #[serde(skip)]
+    pub report_advice: Option<&'static str>,
 }
 
 impl Context {
@@ -237,6 +243,9 @@ pub struct Judgement {
     /// `unplanned` patterns that would cover missing tests whose names change from run to run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub suggested_patterns: Vec<Pattern>,
+    /// An earlier run of this source ran a test that is absent, so its removal cannot be accepted.
+    #[serde(skip)]
+    pub ran_before: bool,
     /// Where the evidence came from.
     #[serde(flatten)]
     pub context: Context,
@@ -256,6 +265,7 @@ impl Judgement {
             environments: Vec::new(),
             recordings: Vec::new(),
             suggested_patterns: Vec::new(),
+            ran_before: false,
             context: Context::default(),
         }
     }

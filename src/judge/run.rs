@@ -1,6 +1,7 @@
 //! One run in one environment: its recordings in order, and what it still lacks.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -148,12 +149,11 @@ impl<'a> Run<'a> {
         }
         let problem = |(total, numbers): (u32, BTreeSet<u32>)| {
             let absent = (1..=total).filter(|number| !numbers.contains(number));
-            let named = absent.take(NAMED_SHARDS).map(|number| format!("{number}/{total}")).join(", ");
+            let named = absent.take(NAMED_SHARDS).map(|number| format!("{number}/{total}"));
             let message = match (total as usize).saturating_sub(numbers.len()) {
                 0 => return None,
-                1 => format!("shard {named} has no recording"),
-                count if count <= NAMED_SHARDS => format!("shards {named} have no recording"),
-                count => format!("shards {named} and {} more have no recording", count - NAMED_SHARDS),
+                1 => format!("shard {} has no recording", some_of(named, 1)),
+                count => format!("shards {} have no recording", some_of(named, count)),
             };
             Some(Problem::new(ProblemKind::MissingShard, message))
         };
@@ -186,12 +186,18 @@ impl<'a> Run<'a> {
         let message = if answers.is_empty() {
             format!("{what} is owed, and has not been recorded")
         } else {
-            match (lacking.next()?, lacking.count()) {
-                (first, 0) => format!("{what} lacks {first}"),
-                (first, more) => format!("{what} lacks {first} and {more} more"),
-            }
+            format!("{what} lacks {}", some_of([lacking.next()?], 1 + lacking.count()))
         };
         Some(Problem::new(ProblemKind::Owed, message))
+    }
+}
+
+/// `a, b and 3 more`, for the first few of `count` items.
+pub(super) fn some_of(first: impl IntoIterator<Item: Display>, count: usize) -> String {
+    let first = first.into_iter().collect_vec();
+    match (first.iter().join(", "), count - first.len()) {
+        (named, 0) => named,
+        (named, more) => format!("{named} and {more} more"),
     }
 }
 

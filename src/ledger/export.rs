@@ -12,7 +12,7 @@ use crate::judge::{Context, Judgement, Rules};
 use crate::model::{Digest, Gate, Invalid, SourceId};
 use crate::render::{html, json, markdown};
 use crate::report::Depth;
-use crate::store::{PackContents, layout};
+use crate::store::{PackContents, Stored, layout};
 
 /// How names end that promise another archive than a ZIP or a plain tar.
 const OTHER_ARCHIVES: [&str; 7] = ["gz", "tgz", "bz2", "xz", "zst", "7z", "rar"];
@@ -42,7 +42,11 @@ impl Ledger {
     /// With `deliver`, the pack also holds that judgement as HTML, Markdown and JSON.
     pub fn export(&self, target: &Target, output: &Path, deliver: Option<&Selection>) -> Result<Exported> {
         self.reserve_pack(output)?;
-        let located = self.locate(target)?;
+        let mut located = self.locate(target)?;
+        let ran_nothing = self.pipeline_ran_nothing(&located)?;
+        if ran_nothing {
+            located.stored.clear();
+        }
         let (judgement, rules) = match deliver {
             Some(selection) => {
                 let selection = Selection { listing: Listing::All, ..selection.clone() };
@@ -70,7 +74,8 @@ impl Ledger {
         }
         let (digest, mut notes) = self.write_pack(contents, output)?;
         let recordings = located.stored.iter().filter(|it| it.stamp().is_some()).count() as u64;
-        notes.extend((recordings == 0).then_some(Note::NothingExported));
+        let why_empty = if ran_nothing { Note::PipelineRanNothing } else { Note::NothingExported };
+        notes.extend((recordings == 0).then_some(why_empty));
         Ok(Exported {
             digest,
             source: located.source.clone(),
@@ -79,6 +84,19 @@ impl Ledger {
             judgement,
             notes,
         })
+    }
+
+    /// Whether this is a CI job's working tree with only the runs that it checked out. In a pack, those
+    /// would stand in for the job, which died before its tests.
+    fn pipeline_ran_nothing(&self, located: &Located) -> Result<bool> {
+        let (Some(ci), Place::WorkingTree(snapshot)) = (self.host.ci(), &located.place) else {
+            return Ok(false);
+        };
+        let Some(head) = snapshot.base.filter(|_| !located.stored.is_empty()) else { return Ok(false) };
+        let committed = self.store_at(head)?.folders(&located.source)?;
+        let is_old =
+            |it: &Stored| !it.run().stems_from(&ci.run) && committed.iter().any(|old| old == it.folder());
+        Ok(located.stored.iter().all(is_old))
     }
 
     /// Refuses an output that exists, or whose name would belie what is written there.

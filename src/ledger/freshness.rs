@@ -4,13 +4,15 @@ use std::hash::Hasher;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::gather::Input;
 use super::workspace::Workspace;
 use super::{Error, Result};
 use crate::git::Snapshot;
-use crate::model::{Binding, Digest, SourceId, StoredReport};
+use crate::host::last_change;
+use crate::model::{Binding, ChangedPath, Digest, SourceId, StoredReport};
 
 const MEMORY: &str = "recorded.json";
 /// How many recordings, and how many reports of earlier ones, are remembered.
@@ -26,6 +28,7 @@ struct Remembered {
     files: Vec<u64>,
     /// The first of its reports, for what comes through a pipe.
     digests: Vec<Digest>,
+    exit_status: Option<i32>,
 }
 
 pub(super) fn written(input: &Input) -> Option<SystemTime> {
@@ -63,7 +66,35 @@ impl Workspace<'_> {
                 return Err(Error::RecordedForOtherSource { report: shown(input), other: other.source });
             }
         }
-        Ok(())
+        self.check_moved(inputs, snapshot)
+    }
+
+    /// A file that is moved or unpacked into place keeps its old date, and only its inode tells.
+    fn check_moved(&self, inputs: &[Input], snapshot: &Snapshot) -> Result<()> {
+        let touched = |input: &Input| last_change(input.metadata.as_ref()?).max(written(input));
+        let oldest = inputs.iter().filter_map(|input| Some((touched(input)?, input))).min_by_key(|it| it.0);
+        let Some((time, input)) = oldest else { return Ok(()) };
+        let is_later = |changed: &&ChangedPath| {
+            let metadata = self.root.join(&changed.path).symlink_metadata();
+            metadata.is_ok_and(|it| !it.is_dir() && last_change(&it) > Some(time))
+        };
+        snapshot.changed.par_iter().with_min_len(256).find_first(is_later).map_or(Ok(()), |changed| {
+            Err(Error::OlderThanSource {
+                report: self.names(input.path.as_deref()).1,
+                file: changed.path.clone(),
+            })
+        })
+    }
+
+    /// The bad exit status of the runner that wrote these very files, if this checkout saw it.
+    pub fn known_exit_status(&self, inputs: &[Input]) -> Option<i32> {
+        let mut failed: Vec<Remembered> = self.recall(MEMORY);
+        failed.retain(|it| it.exit_status.is_some_and(|status| status != 0));
+        let files: HashSet<u64> =
+            inputs.iter().filter(|_| !failed.is_empty()).filter_map(fingerprint).collect();
+        let is_whole =
+            |it: &&Remembered| !it.files.is_empty() && it.files.iter().all(|file| files.contains(file));
+        failed.iter().find(is_whole)?.exit_status
     }
 
     /// A pipe has no time to tell that it was written since, so known bytes are taken to be the old report.
@@ -85,6 +116,7 @@ impl Workspace<'_> {
             source: binding.source.clone(),
             files: inputs.iter().filter_map(fingerprint).collect(),
             digests: binding.reports.iter().take(REMEMBERED_DIGESTS).map(|report| report.digest).collect(),
+            exit_status: binding.exit_status,
         };
         let mut reports = 0;
         let earlier =

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use crate::model::TestId;
+use crate::model::{Environment, TestId};
 use crate::render::words::{plural, some_of};
+use crate::store::layout;
 
 /// The most items that a note names.
 const NAMED: usize = 3;
@@ -26,6 +27,15 @@ pub enum Note {
     PassedOver(u64),
     /// The plan gained this many lines.
     Planned(u64),
+    /// The plan gained an environment beside those that it had.
+    NewEnvironment(Environment),
+    /// A tool would rewrite stored files, unless its configuration exempts them.
+    Rewriter {
+        /// Where it takes exemptions.
+        file: &'static str,
+        /// What to add there.
+        line: &'static str,
+    },
     /// These scratch tests left the plan.
     ScratchDropped(Vec<TestId>),
     /// The runs of this many sources were moved to the local store.
@@ -36,6 +46,8 @@ pub enum Note {
     PruneDue(u64),
     /// The pack holds no run.
     NothingExported,
+    /// The working tree was exported in a pipeline that has recorded nothing.
+    PipelineRanNothing,
     /// The packs tested other code than the working tree's.
     OtherSource,
     /// The work is done, but tidying up after it failed.
@@ -60,6 +72,11 @@ impl fmt::Display for Note {
             Self::Masked(count) => write!(f, "masked {}", plural(*count, "value")),
             Self::PassedOver(count) => write!(f, "passed over {} with no report in it", plural(*count, "file")),
             Self::Planned(count) => write!(f, "the plan gained {}", plural(*count, "test")),
+            Self::NewEnvironment(name) => {
+                let file = layout::in_repository(&layout::plan_file(name));
+                write!(f, "environment {name} is new, and is owed from now on; to undo that, delete {file}")
+            }
+            Self::Rewriter { file, line } => write!(f, "add `{line}` to {file}, or that tool will rewrite stored files"),
             Self::ScratchDropped(tests) => write!(f, "dropped from the plan, as never committed and now gone: {}", some(tests)),
             Self::Parked(count) => write!(f, "parked the runs of {} that no commit has in the local store", plural(*count, "source")),
             Self::Unparked(count) => write!(f, "brought back {} of this source from the local store", plural(*count, "recording")),
@@ -67,6 +84,9 @@ impl fmt::Display for Note {
                 write!(f, "the store holds runs of {}; on the main line, `testledger prune` leaves old ones to history", plural(*count, "source"))
             }
             Self::NothingExported => f.write_str("the target has no run, so the pack holds only its plan"),
+            Self::PipelineRanNothing => f.write_str(
+                "this pipeline has recorded nothing, so the pack holds only the plan; `export HEAD` takes the committed runs",
+            ),
             Self::OtherSource => f.write_str("the packs tested other code than the working tree's, so the plan is unchanged"),
             Self::NotTidied(why) => write!(f, "everything is recorded, but tidying up failed: {why}"),
         }

@@ -15,6 +15,8 @@ pub(super) enum Joining {
     Record,
     /// `run`: a new run, or the newest if that lacks the shard.
     Run,
+    /// `run --if-needed`: as `Run`, but a shard stays in the run that its skipped siblings rely on.
+    Needed,
     /// `append` and `run --retry`: the next attempt of the newest run.
     Retry,
 }
@@ -54,14 +56,17 @@ pub(super) fn place(
     let environment = &options.environment;
     let named = options.run.as_ref().or(ci.filter(|_| !options.new_run).map(|ci| &ci.run));
     let own = newest_run(existing, Some(environment));
-    if joining == Joining::Retry {
-        return next_attempt(existing, options, named.or(own));
-    }
-    let attempt = options.attempt.map_or(1, u32::from);
     let lacks_shard = |run: &&RunId| {
         options.shard.is_some()
             && in_run(existing, run, environment).iter().all(|it| *it.shard() != options.shard)
     };
+    let repeats_shard = joining == Joining::Needed
+        && (options.shard.is_some() && named.is_none() && !options.new_run)
+        && own.is_some_and(|run| !lacks_shard(&run));
+    if joining == Joining::Retry || repeats_shard {
+        return next_attempt(existing, options, named.or(own));
+    }
+    let attempt = options.attempt.map_or(1, u32::from);
     let newest = own.or_else(|| newest_run(existing, None));
     let joined = newest
         .filter(|run| !options.new_run && (joining == Joining::Record || attempt > 1 || lacks_shard(run)));

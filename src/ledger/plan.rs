@@ -78,7 +78,7 @@ impl Ledger {
     /// Applies the change that the newest run asks for, and returns it.
     ///
     /// It is refused while the run has a problem, an owed report or an invented testcase, and for a
-    /// test that another run of this source ran.
+    /// test that another run of this source ran, or that the command's new arguments may have filtered.
     pub fn accept(&self, options: &AcceptOptions) -> Result<PlanReview> {
         let workspace = self.workspace()?;
         let lock = workspace.lock()?;
@@ -129,11 +129,14 @@ impl Ledger {
         }
         let mut review = PlanReview {
             token: Some(token(&old.plan, &new.plan)),
-            options: options(selection),
+            options: selection.run_options(),
             objections,
             failing: judgement.counts.failing(),
             ..PlanReview::between(&old, &new)
         };
+        if review.objections.is_empty() {
+            review.objections = self.workspace()?.filtered(&review, &located.source, &evidence);
+        }
         if review.has_removal()
             && let Some(earlier) = self.plan_before(&located.source)
         {
@@ -189,13 +192,6 @@ impl Ledger {
         transaction.commit()?;
         Ok(Imported { tests, added, notes })
     }
-}
-
-/// A selection of runs, as a command line gives it.
-fn options(selection: &Selection) -> Vec<String> {
-    let environments = selection.environments.iter().map(|name| format!("--env={name}"));
-    let run = selection.run.iter().map(|run| format!("--run={run}"));
-    environments.chain(run).chain(selection.ci_only.then(|| "--origin=ci".into())).collect()
 }
 
 /// The part of the evidence that was read from `picked`.

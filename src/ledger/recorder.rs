@@ -23,10 +23,8 @@ use crate::store::{self, Lock, Settings, Stored, Transaction};
 pub(super) struct Made {
     pub recorded: Recorded,
     pub plan: Plan,
-    /// Its run in its environment.
+    /// Its run in its environment; if it has a command, the source's other runs there too.
     pub evidence: Evidence,
-    /// What else its source has.
-    pub existing: Vec<Stored>,
 }
 
 impl Workspace<'_> {
@@ -65,7 +63,7 @@ impl Workspace<'_> {
         let holder = holders
             .iter()
             .find(|stamp| stamp.binding.reports.iter().any(|it| taken.held.first() == Some(&it.digest)));
-        let (recording, evidence, unchanged) =
+        let (recording, mut evidence, unchanged) =
             match holder.filter(|_| taken.reports.is_empty() && draft.problems.is_empty()) {
                 Some(holder)
                     if options
@@ -105,11 +103,17 @@ impl Workspace<'_> {
                 store::put_plan(&transaction, &old_plan, &plan)?;
             }
         }
+        if draft.command.is_some() {
+            let earlier = existing.iter().filter(|it| {
+                *it.environment() == options.environment && *it.run() != recording.binding().run
+            });
+            evidence.recordings.extend(Stored::read_all(earlier, Depth::Brief, None)?.recordings);
+        }
         notes.extend(self.ledger.keep_out_of_git(&draft.not_source)?);
         let recorded = self.summary(&recording, unchanged, draft.gathered.passed_over, notes);
         transaction.commit()?;
 
-        let mut made = Made { recorded: recorded?, plan, evidence, existing };
+        let mut made = Made { recorded: recorded?, plan, evidence };
         let remembered = self.remember_recorded(&draft.gathered.inputs, recording.binding());
         let tidied =
             remembered.and_then(|()| self.tidy(settings, [current, &source], &parked, recording.binding()));

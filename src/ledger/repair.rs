@@ -131,8 +131,25 @@ impl Repair<'_> {
                 self.restore_from(&store, &mut lost, |path| key(path).is_some_and(|key| tried.insert(key)))?;
             }
         }
+        self.restore_staged(kept, &mut lost)?;
         let is_settled = |path: &&String| path.starts_with(layout::OBJECTS) && !lost.contains(*path);
         self.touched.extend(self.conflicts.iter().filter(is_settled).cloned());
+        Ok(())
+    }
+
+    /// A hook that rewrites files does so after they were staged, so Git still has their bytes.
+    fn restore_staged(&mut self, kept: &[Stored], lost: &mut BTreeSet<String>) -> Result<()> {
+        let wanted = kept.iter().flat_map(Stored::objects).filter(|it| lost.contains(&it.path)).collect_vec();
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        for bytes in self.workspace.repo.loose_blobs(|size| wanted.iter().any(|it| it.size == size)) {
+            let digest = Digest::of(&bytes);
+            for object in wanted.iter().filter(|it| it.digest == digest) {
+                self.transaction.put(&object.path, &bytes)?;
+                self.touched.extend(lost.take(&object.path));
+            }
+        }
         Ok(())
     }
 

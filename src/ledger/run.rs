@@ -1,29 +1,22 @@
 //! `run`: runs the tests, finds the reports that they wrote, records and judges.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use itertools::Itertools;
-
-use super::command_line::CommandLine;
 use super::draft::{Draft, Subject};
 use super::gather::{Gathered, reports_among};
 use super::labels::refuse_secret_labels;
 use super::placement::{Joining, place};
 use super::recorder::Made;
-use super::workspace::Workspace;
 use super::{Error, Ledger, Listing, Note, RecordOptions, Recorded, Result};
-use crate::host::{self, SearchHints, Started};
+use crate::host::{self, Started};
+use crate::interop;
 use crate::judge::{self, Context, Evidence, Judgement, Keep, Question, Scope};
-use crate::model::{Digest, Gate, Plan, Problem, ProblemKind, RunId, SourceId};
+use crate::model::{Gate, Plan, Problem, ProblemKind, RunId, SourceId};
 use crate::render::words::some_of;
-use crate::report::Depth;
 use crate::store::{Settings, Stored};
 
-const SEARCH_MEMORY: &str = "search.json";
-/// For how many commands the places of their reports are remembered.
-const REMEMBERED_COMMANDS: usize = 32;
 /// The most files that a message names.
 const NAMED_FILES: usize = 10;
 
@@ -69,7 +62,11 @@ impl Ledger {
     /// file, nothing is recorded and the gate is incomplete.
     pub fn run(&self, options: &RunOptions) -> Result<Ran> {
         let workspace = self.workspace()?;
-        let joining = if options.retry { Joining::Retry } else { Joining::Run };
+        let joining = match (options.retry, options.if_needed) {
+            (true, _) => Joining::Retry,
+            (_, true) => Joining::Needed,
+            _ => Joining::Run,
+        };
 
         // Whatever can be refused is refused before the tests take their time.
         let lock = workspace.lock()?;
@@ -91,6 +88,8 @@ impl Ledger {
         }
         existing.extend(parked);
         place(&existing, &options.record, joining, self.host.ci().as_ref(), self.host.now()?)?;
+        let mut own = existing.iter().filter(|it| *it.environment() == options.record.environment);
+        own.try_for_each(Stored::check_digests)?;
         drop((lock, plan, existing));
 
         // The command may clear away the reports of a run by hand, which is no change to the source.
@@ -112,7 +111,9 @@ impl Ledger {
         not_source.sort();
         not_source.dedup();
         let settings = Settings { exists: workspace.settings()?.exists, ..settings };
-        let after = workspace.snapshot(&settings, &not_source, false)?;
+        // A checkout or a stash may have been undone since, which only the files' times show.
+        let head_moved = workspace.repo.head_log().is_some_and(|log| started.is_fresh(&log));
+        let after = workspace.snapshot(&settings, &not_source, head_moved)?;
         not_source.extend(after.matched_files.iter().cloned());
 
         let index = workspace.repo.index()?;
@@ -123,6 +124,11 @@ impl Ledger {
             .collect();
         let mut altered = workspace.repo.altered(&before, &after)?;
         altered.retain(|path| index.has_file(path) || !reports.contains(path));
+        if altered.is_empty() {
+            let is_fresh =
+                |path: &String| workspace.root.join(path).metadata().is_ok_and(|it| started.is_fresh(&it));
+            altered.extend(after.newest.iter().map(|(path, _)| path.clone()).filter(is_fresh));
+        }
         if !altered.is_empty() {
             let notes = self.keep_out_of_git(&not_source)?;
             return Ok(Ran {
@@ -146,19 +152,29 @@ impl Ledger {
             not_source,
             objection: None,
         };
-        let Made { mut recorded, plan, mut evidence, existing } =
+        let Made { mut recorded, plan, evidence } =
             workspace.record(&lock, &settings, &after.source, draft)?;
-
-        // What was parked is in the store now, and no longer where it was read from.
-        let store = if record.local { workspace.local_store() } else { workspace.store() };
-        let earlier =
-            existing.iter().filter(|it| *it.environment() == record.environment && *it.run() != recorded.run);
-        let earlier: Vec<_> =
-            earlier.map(|it| Stored::open(&store, it.folder().into())).flatten_ok().try_collect()?;
-        evidence.recordings.extend(Stored::read_all(&earlier, Depth::Brief, None)?.recordings);
-        let judgement = judge_run(options, &after.source, &plan, &settings, &evidence, &recorded.run);
+        let mut judgement = judge_run(options, &after.source, &plan, &settings, &evidence, &recorded.run);
+        judgement.context.report_advice = report_advice(options, &recorded.problems);
         let notes = std::mem::take(&mut recorded.notes);
         Ok(Ran { judgement, recorded: Some(recorded), relies_on: None, notes })
+    }
+}
+
+fn report_advice(options: &RunOptions, problems: &[Problem]) -> Option<&'static str> {
+    const NO_REPORT: &str = "have the runner write JUnit XML; if it does, see whether it stopped at an error, \
+                             or name the file with --report: only .xml, .trx and .tap in the working tree are searched";
+    const UNREADABLE: &str =
+        "run the tests again, to the end; if that file is no report, name the reports with --report";
+
+    let has = |kind| problems.iter().any(|problem| problem.kind == kind);
+    if has(ProblemKind::Interrupted) {
+        None
+    } else if has(ProblemKind::NoReport) {
+        let words: Vec<_> = options.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        interop::report_hint(&words).or(Some(NO_REPORT))
+    } else {
+        (has(ProblemKind::UnreadableReport) && options.reports.is_empty()).then_some(UNREADABLE)
     }
 }
 
@@ -194,61 +210,4 @@ fn source_changed(source: &SourceId, settings: &Settings, altered: &[String]) ->
     judgement.problems.push(Problem::new(ProblemKind::SourceChanged, message));
     judgement.context.target = "working tree".into();
     Judgement { gate: Gate::Incomplete, ..judgement }
-}
-
-impl Workspace<'_> {
-    /// The reports written since `started`, and a problem for each place that should have one and has not.
-    fn fresh_reports(
-        &self,
-        options: &RunOptions,
-        started: &Started,
-        command: &CommandLine,
-    ) -> Result<(Gathered, Vec<Problem>)> {
-        let mut gathered =
-            if options.reports.is_empty() { self.search(started, command)? } else { Gathered::default() };
-        let mut problems = Vec::new();
-        for path in &options.reports {
-            let mut found = self.ledger.gather(path).unwrap_or_default();
-            found
-                .inputs
-                .retain(|input| input.metadata.as_ref().is_some_and(|metadata| started.is_fresh(metadata)));
-            if found.inputs.is_empty() {
-                let (name, _) = self.names(Some(&self.ledger.absolute(path)));
-                problems.push(Problem::new(
-                    ProblemKind::NoReport,
-                    format!("the command wrote no report to {name}"),
-                ));
-            }
-            gathered.extend(found);
-        }
-        if gathered.inputs.is_empty() && problems.is_empty() {
-            problems.push(Problem::new(ProblemKind::NoReport, "the command wrote no report"));
-        }
-        Ok((gathered.sorted(), problems))
-    }
-
-    /// Searches the whole working tree, ignored folders too.
-    fn search(&self, started: &Started, command: &CommandLine) -> Result<Gathered> {
-        let mut memory: BTreeMap<Digest, SearchHints> = self.recall(SEARCH_MEMORY);
-        let known = memory.get(&command.digest).cloned().unwrap_or_default();
-        let mut hints = known.clone();
-        let mut gathered = Gathered::among(host::find_fresh(self.root, started, &mut hints)?)?;
-        if gathered.inputs.is_empty() && known != SearchHints::default() {
-            hints = SearchHints::default();
-            gathered = Gathered::among(host::find_fresh(self.root, started, &mut hints)?)?;
-        }
-        hints.learn(
-            self.root,
-            &gathered.inputs.iter().filter_map(|input| input.path.clone()).collect::<Vec<_>>(),
-        );
-        if hints != known {
-            while memory.len() >= REMEMBERED_COMMANDS {
-                memory.pop_first();
-            }
-            memory.insert(command.digest, hints);
-            // The next search is only slower without it.
-            let _ = self.remember(SEARCH_MEMORY, &memory);
-        }
-        Ok(Gathered { passed_over: 0, ..gathered })
-    }
 }

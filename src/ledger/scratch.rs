@@ -3,8 +3,7 @@
 //! A scratch test is one that passed on other source, never reached a commit or Git's index, and is
 //! now gone. Dropping it asks less only of a plan that nobody else has seen.
 
-use itertools::Itertools;
-
+use super::last_run::{LastRun, added_words, last_runs, on_other_sources};
 use super::workspace::Workspace;
 use super::{Note, Result};
 use crate::judge::{self, Evidence, Missing, Question, Recording, Run};
@@ -24,10 +23,11 @@ impl Workspace<'_> {
     ) -> Result<Vec<Note>> {
         let (source, name) = (&recording.binding().source, &recording.binding().environment);
         let own_lines = |plan: &Plan| plan.files.get(name).map_or(0, |file| file.lines().len());
-        let before = own_lines(plan);
+        let (before, planned) = (own_lines(plan), plan.files.len());
         let lacks = Run::all(evidence, name).iter().any(|run| judge::grow(plan, &settings.config, name, run));
         let gained = own_lines(plan).saturating_sub(before) as u64;
         let mut notes = Vec::from_iter((gained > 0).then_some(Note::Planned(gained)));
+        notes.extend((planned > 0 && plan.files.len() > planned).then(|| Note::NewEnvironment(name.clone())));
         if !lacks || Run::all(evidence, name).iter().any(|run| !run.missing_shards().is_empty()) {
             return Ok(notes);
         }
@@ -94,29 +94,9 @@ impl Workspace<'_> {
         for other in self.untracked_sources()?.0 {
             candidates.extend(self.store().recordings(&other)?);
         }
-        candidates.retain(|it| {
-            it.source() != source && it.environment() == name && it.binding().is_some_and(|it| !it.local)
-        });
-        let mut open = tests.to_vec();
-        for stored in candidates.iter().sorted_by_key(|it| std::cmp::Reverse(*it.at())) {
-            let Some(recording) = stored.read(Depth::Brief, None)? else { continue };
-            if open.iter().filter_map(|id| recording.find(id)).any(|test| test.outcome != Outcome::Passed) {
-                return Ok(false);
-            }
-            if open.iter().any(|id| recording.find(id).is_some()) && narrows(new, recording.binding()) {
-                return Ok(false);
-            }
-            open.retain(|id| recording.find(id).is_none());
-            if open.is_empty() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let last = last_runs(&on_other_sources(candidates, source, name), tests)?;
+        let passed_unfiltered =
+            |it: &LastRun<'_>| it.outcome == Outcome::Passed && added_words(new, &it.stamp.binding).is_none();
+        Ok(last.len() == tests.len() && last.iter().all(passed_unfiltered))
     }
-}
-
-/// Whether the new command is the old one with more arguments, which may well filter its tests.
-fn narrows(new: &Binding, old: &Binding) -> bool {
-    let Some((new, old)) = new.command.as_ref().zip(old.command.as_ref()) else { return false };
-    new.len() > old.len() && old.iter().all(|word| new.contains(word))
 }

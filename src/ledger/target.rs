@@ -144,8 +144,13 @@ impl Ledger {
 fn plan_from_runs(plan: &mut Plan, located: &Located, evidence: &Evidence) {
     let unplanned: Vec<_> =
         evidence.environments().into_iter().filter(|name| !plan.files.contains_key(name)).collect();
+    let had_none = plan.files.is_empty();
     for name in unplanned.into_iter().sorted_by_key(|name| !name.is_default()) {
         for run in Run::all(evidence, name) {
+            // It owed nothing of `default`, so no environment can fall short of that.
+            if had_none && run.has_a_real_test() {
+                plan.files.entry(name.clone()).or_default();
+            }
             judge::grow(plan, &located.settings.config, name, &run);
         }
     }

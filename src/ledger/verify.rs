@@ -42,6 +42,20 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// The options of a command line that choose these runs.
+    pub(super) fn run_options(&self) -> Vec<String> {
+        let environments = self.environments.iter().map(|name| format!("--env={name}"));
+        let run = self.run.iter().map(|run| format!("--run={run}"));
+        environments.chain(run).chain(self.ci_only.then(|| "--origin=ci".into())).collect()
+    }
+
+    /// Those, and the options that make the gate as strict.
+    fn options(&self) -> Vec<String> {
+        let strict = [(self.deny_recovered, "--deny-recovered"), (self.locked, "--locked")];
+        let strict = strict.into_iter().filter(|(given, _)| *given).map(|(_, flag)| flag.into());
+        self.run_options().into_iter().chain(strict).collect()
+    }
+
     pub(super) fn takes(&self, stored: &Stored) -> bool {
         (self.environments.is_empty() || self.environments.contains(stored.environment()))
             && stored.binding().is_none_or(|binding| binding.origin.is_ci() || !self.ci_only)
@@ -137,6 +151,7 @@ impl Ledger {
         }
         let mut judgement = judge::judge(&located.source, &rules.plan, &rules.config, &evidence, &question);
         judgement.context = located.context.clone();
+        judgement.context.options = selection.options();
         judgement.context.uncommitted = self.uncommitted(located);
         if !located.stored.iter().any(|it| selection.takes(it)) && !selection.local {
             judgement.context.stale = self.staleness(located, selection, &rules.plan)?;

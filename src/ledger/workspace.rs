@@ -143,6 +143,7 @@ impl Workspace<'_> {
         if !settings.exists {
             store::put_skeleton(&transaction, &self.files, &settings.config, &settings.exclude.0)?;
             notes.push(Note::Created);
+            notes.extend(self.rewriters());
         }
         if self.repo.is_ignored(layout::ROOT, true)? {
             notes.push(Note::StoreIgnored);

@@ -190,6 +190,12 @@ impl Stored {
         Ok(found)
     }
 
+    /// Hashes its index and its objects, without reading the reports.
+    pub fn check_digests(&self) -> Result<()> {
+        self.binding().map(|binding| self.index_bytes(binding)).transpose()?;
+        self.objects().par_iter().try_for_each(|object| self.object_bytes(object).map(drop))
+    }
+
     /// Hashes each report in its tars. A tar's own digest covers them, so reading does not.
     pub fn check_members(&self) -> Result<()> {
         for object in self.objects().iter().filter(|object| object.is_archive) {

@@ -72,7 +72,10 @@ fn summary(checkup: &Checkup, options: &FsckOptions) -> String {
 /// The working tree's faults come first, then the newest commit's.
 fn remedy(checkup: &Checkup, options: &FsckOptions) -> Option<Step> {
     let (advice, command) = match (&checkup.faults.first()?.commit, options.repair) {
-        (None, false) => ("restore from history", Some("testledger fsck --repair".into())),
+        (None, false) => (
+            "correct a file that you edited, or restore what Git has",
+            Some("testledger fsck --repair".into()),
+        ),
         (None, true) => (
             "history cannot mend these; correct an edited file, or delete the damaged file with its recording's folder (`grep -rl DIGEST .testledger/runs` names it) \
              and run its tests again",

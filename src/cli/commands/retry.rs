@@ -3,10 +3,10 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 use serde::Serialize;
-use testledger::Retry;
 use testledger::interop::{self, Runner};
 use testledger::model::Shard;
 use testledger::render::words::{self, Step, plural};
+use testledger::{Retry, RetryTest};
 
 use crate::cli::options::Deciding;
 use crate::cli::{Context, Exit, Failure, Format};
@@ -70,12 +70,18 @@ pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
                     page.say(format_args!("{}{shard}", words::test_name(&test.environment, &test.id)))?;
                 }
                 let advice = format!("an attempt is owed for {}", plural(retry.tests.len(), "test"));
-                page.step(&Step {
-                    advice,
-                    command: Some("testledger run --retry -- YOUR-TEST-COMMAND".into()),
-                })
+                page.step(&Step { advice, command: retry.tests.first().map(retry_command) })
             }
         },
     )?;
     Ok(Exit::OK)
+}
+
+/// The command that brings the attempt which the test's environment and shard owe.
+fn retry_command(test: &RetryTest) -> String {
+    let environment = (!test.environment.is_default()).then(|| format!("--env={}", test.environment));
+    let place: Vec<_> =
+        environment.into_iter().chain(test.shard.iter().map(|it| format!("--shard={it}"))).collect();
+    let words = ["testledger", "run", "--retry"].into_iter().chain(place.iter().map(String::as_str));
+    words::quoted(words.chain(["--", "YOUR-TEST-COMMAND"]))
 }

@@ -3,9 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use testledger::model::ProblemKind;
-use testledger::render::words::Step;
-use testledger::{RecordOptions, RunOptions, interop};
+use testledger::{RecordOptions, RunOptions};
 
 use crate::cli::options::{Placing, listing};
 use crate::cli::{Context, Exit, Failure, Format};
@@ -45,7 +43,6 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
     let output = context.output(&[])?;
-    let words: Vec<String> = args.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     let ran = context.ledger.run(&RunOptions {
         command: args.command,
         reports: args.reports,
@@ -61,12 +58,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
         if let Some(run) = &ran.relies_on {
             page.say(format_args!("skipped: this command already passed on this source, in run {run}"))?;
         }
-        page.verdict(&ran.judgement)?;
-        if ran.judgement.problems.iter().any(|problem| problem.kind == ProblemKind::NoReport) {
-            let general = "have the runner write JUnit XML; if it does so outside the working tree, name the place with --report";
-            page.step(&Step { advice: interop::report_hint(&words).unwrap_or(general).into(), command: None })?;
-        }
-        Ok(())
+        page.verdict(&ran.judgement)
     })?;
     Ok(ran.judgement.gate.into())
 }

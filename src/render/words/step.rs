@@ -21,7 +21,8 @@ fn step(advice: impl Into<String>, command: impl Into<String>) -> Option<Step> {
 pub fn show_command(judgement: &Judgement, more: &[&str]) -> String {
     let context = &judgement.context;
     let target = context.argument().or(context.local.then_some("--local"));
-    quoted(["testledger", "show"].into_iter().chain(target).chain(more.iter().copied()))
+    let options = context.options.iter().map(String::as_str);
+    quoted(["testledger", "show"].into_iter().chain(target).chain(options).chain(more.iter().copied()))
 }
 
 /// What to do about a gate that is not `pass`.
@@ -51,8 +52,8 @@ pub fn next_step(judgement: &Judgement) -> Option<Step> {
         Some(Step { advice: advice.into(), command: None })
     } else if context.local && !judgement.has_evidence() {
         step("run the tests", run(" --local"))
-    } else if has(ProblemKind::NoReport) {
-        None
+    } else if let Some(advice) = context.report_advice {
+        Some(Step { advice: advice.into(), command: None })
     } else if context.stale.is_some() && context.commit.is_some() {
         step("run the tests, then commit or ignore every file that they ran on", run(""))
     } else if unrun.is_some() || context.stale.is_some() || has(ProblemKind::NoPlan) {
@@ -63,7 +64,9 @@ pub fn next_step(judgement: &Judgement) -> Option<Step> {
             format!("testledger run{environment} --shard N/TOTAL -- ITS-TEST-COMMAND"),
         )
     } else if has(ProblemKind::Owed) {
-        step("record the attempt that is owed", format!("testledger append{environment} REPORT"))
+        let sharded = judgement.recordings.iter().any(|stamp| stamp.binding.shard.is_some());
+        let shard = if sharded { " --shard ITS-SHARD" } else { "" };
+        step("record the attempt that is owed", format!("testledger append{environment}{shard} REPORT"))
     } else if has(ProblemKind::Unplanned) {
         step("run without --locked, and commit the plan", run(""))
     } else if judgement.problems.iter().any(|problem| problem.kind.gate() == Gate::Incomplete) {
@@ -74,6 +77,9 @@ pub fn next_step(judgement: &Judgement) -> Option<Step> {
             pattern.to_string()
         );
         Some(Step { advice, command: None })
+    } else if judgement.ran_before {
+        let advice = "an earlier run of this source ran them; run the whole suite, or, if it takes several commands, give each its own --shard NAME";
+        Some(Step { advice: advice.into(), command: None })
     } else if context.brought_back > 0 {
         step(
             "a merge brought back a test that one side had removed; accept its removal again",

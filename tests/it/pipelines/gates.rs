@@ -62,9 +62,15 @@ fn committed_evidence_of_a_laptop() {
 fn a_job_that_exported_without_running_its_tests() {
     let repo = planned("a b");
     upload(&job(&repo, "2", 1));
-    let gate = job(&repo, "2", 1);
-    gate.run("merge ../packs").exits(0);
-    gate.run("verify").exits(3);
+    assert_incomplete(&repo, "");
+
+    let release = job(&repo, "3", 1);
+    release.run("export --output ../none.zip").exits(0).says("`export HEAD` takes the committed runs");
+    release.run("export HEAD --output ../release.zip").exits(0);
+    release.run("verify ../release.zip").exits(0);
+    release.run_tests("--run named", "a b", 0).exits(0);
+    release.run("export --output ../named.zip").exits(0);
+    release.run("verify ../named.zip --run named").exits(0);
 }
 
 #[test]

@@ -149,3 +149,20 @@ fn a_laptop_that_reuses_a_shard_makes_no_run_of_ci() {
     repo.run("verify").exits(0);
     assert_eq!(repo.json("verify --origin ci", 0)["environments"][0]["run"], "1");
 }
+
+#[test]
+fn a_shard_that_must_run_again_stays_with_those_that_were_skipped() {
+    for failing in [1, 2] {
+        let repo = planned("a b");
+        repo.edit();
+        for (number, test) in [(1, "a"), (2, "b")] {
+            let outcome = if number == failing { "=fail" } else { "" };
+            assert!(ran(&repo, &format!("--shard {number}/2"), &format!("{test}{outcome}")));
+        }
+        assert_eq!(
+            [ran(&repo, "--shard 1/2", "a"), ran(&repo, "--shard 2/2", "b")],
+            [failing == 1, failing == 2]
+        );
+        assert_eq!(repo.json("verify", 0)["counts"]["recovered"], 1);
+    }
+}

@@ -181,3 +181,23 @@ fn origin_ci_lets_only_a_pipelines_run_ask_and_any_run_object() {
     assert_eq!(review(&repo, "--origin ci"), "c=removed");
     repo.run("plan accept --yes --origin ci").exits(2).says("t::c ran in run");
 }
+
+#[test]
+fn a_command_that_gained_arguments_is_no_removal_even_as_the_only_run() {
+    let repo = Sandbox::new();
+    let run = |tests: &str, filter: &str| {
+        repo.write("../next.xml", crate::support::junit(tests));
+        repo.run(&format!("run -- sh -c 'cp ../next.xml report.xml' {filter}"))
+    };
+    run("a b", "").exits(0);
+    repo.commit("Plan");
+    for _ in 0..2 {
+        repo.edit();
+        run("a", "-k a").exits(3);
+        assert_refused(&repo, "the command has gained `-k a` since t::b last ran");
+    }
+    run("a", "").exits(3);
+    run("a", "-q").exits(3);
+    repo.run("plan accept --yes").exits(0);
+    assert_eq!(plan_of(&repo, "default"), "a");
+}

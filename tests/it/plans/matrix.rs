@@ -138,3 +138,18 @@ fn accept_keeps_to_the_named_environment() {
     repo.run("plan accept --yes --env linux").exits(0);
     assert_eq!(review(&repo, ""), "windows:a=removed");
 }
+
+#[test]
+fn a_new_environment_adds_tests_in_the_log_and_takes_none_from_an_older_commit() {
+    let repo = crate::support::Sandbox::new();
+    repo.record("a b");
+    repo.commit("Adopt");
+    record_in(&repo, "win", "a");
+    repo.run("plan accept --yes").exits(0);
+    repo.commit("Windows");
+    repo.run("verify HEAD~2").exits(0);
+    let commits = &repo.json("log", 0)["commits"];
+    let changed = |at: usize| ["added", "removed"].map(|kind| commits[at]["changes"][kind].as_u64().unwrap());
+    assert_eq!(changed(0), [1, 0]);
+    assert_eq!(changed(1)[0], 0);
+}

@@ -56,3 +56,43 @@ fn a_run_with_a_filter_drops_no_scratch_test() {
     run("a", "", 0);
     assert_eq!(repo.plan("default").len(), 1);
 }
+
+#[test]
+fn recording_the_same_file_again_keeps_its_runners_exit_status() {
+    let repo = Sandbox::new();
+    repo.run_tests("", "a", 1).exits(1);
+    repo.run("record report.xml --new-run").exits(0);
+    repo.run("verify").exits(1).says("exited with status 1");
+    repo.record("a b");
+    repo.run("verify").exits(0);
+    repo.run("record report.xml --exit-status 1").exits(2).says("pass --new-run");
+}
+
+#[test]
+fn a_second_command_is_not_told_to_accept_the_loss_of_the_first() {
+    let repo = Sandbox::new();
+    repo.run_tests("", "api", 0).exits(0);
+    repo.run_tests("", "web", 0).exits(3).says("give each its own --shard");
+    repo.run_tests("--shard api", "api", 0).exits(0);
+    repo.run("verify").exits(0);
+}
+
+#[test]
+fn a_further_environment_is_announced() {
+    let repo = Sandbox::new();
+    assert!(!repo.run_tests("--env linux", "a", 0).stderr.contains("is new"));
+    repo.run_tests("--env linxu", "a", 0).says("delete .testledger/plan/linxu.jsonl");
+    assert!(!repo.run_tests("--env linxu", "a b", 0).stderr.contains("is new"));
+}
+
+#[test]
+fn proposed_commands_keep_the_selection() {
+    let repo = Sandbox::new();
+    repo.run_tests("--env mac --shard 1/1 --run one", "a=fail", 1).exits(1);
+    repo.run("retry").says("testledger run --retry --env=mac --shard=1/1 -- YOUR-TEST-COMMAND");
+    repo.run("verify").exits(3).says("testledger append --env mac --shard");
+    repo.run_tests("--retry --env=mac --shard=1/1", "a=fail", 1).exits(1);
+    repo.run_tests("--env mac --run two", "a", 0).exits(0);
+    repo.run("verify --run one --locked").exits(1).says("testledger show --run=one --locked");
+    repo.run("show --run=one --locked").says("1 failed");
+}

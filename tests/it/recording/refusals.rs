@@ -82,3 +82,16 @@ fn a_huge_report_is_refused_under_a_memory_cap() {
     repo.write("report.xml", junit("a"));
     capped("testledger record report.xml; testledger verify").exits(0);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_source_file_that_was_moved_in_after_the_tests_is_newer_than_their_report() {
+    let repo = Sandbox::new();
+    repo.write("../untested.txt", "untested");
+    repo.run_tests("--local", "a", 0).exits(0);
+    repo.write("report.xml", junit("a b"));
+    // `run` waits for the file clock's next tick.
+    repo.run("run --local --report none.xml -- true").exits(3);
+    repo.sh("mv ../untested.txt code.txt").exits(0);
+    repo.run("record report.xml").exits(2).says("older than the last change to code.txt");
+}

@@ -105,3 +105,51 @@ fn a_signal_reaches_the_command_and_the_run_is_incomplete() {
     assert_eq!(child.wait().unwrap().code(), Some(3));
     repo.run("verify").exits(3).says("stopped by signal 15");
 }
+
+#[test]
+fn a_checkout_or_a_stash_that_was_undone_meanwhile_records_nothing() {
+    let repo = Sandbox::new();
+    repo.git(&["branch", "other"]);
+    repo.edit();
+    repo.commit("Edit");
+    let tests = "cp ../green.xml report.xml";
+    run(&repo, "", &format!("git switch -q other; {tests}; git switch -q main")).exits(3).says("code.txt");
+    repo.edit();
+    run(&repo, "", &format!("git stash -q; {tests}; git stash pop -q")).exits(3).says("code.txt");
+    assert!(!repo.path(".testledger").exists());
+
+    run(&repo, "", &format!("touch code.txt; {tests}")).exits(0);
+    run(&repo, "", &format!("git commit -qam Meanwhile; {tests}")).exits(0);
+}
+
+#[test]
+fn reports_of_a_working_tree_inside_this_one_are_not_taken() {
+    let repo = Sandbox::new();
+    repo.write(".gitignore", "/trees\n");
+    repo.git(&["worktree", "add", "-q", "trees/topic"]);
+    repo.write("../red.xml", junit("theirs=fail"));
+    run(&repo, "", "cp ../red.xml trees/topic/report.xml; cp ../green.xml report.xml").exits(0);
+}
+
+#[test]
+fn damage_is_refused_before_the_command_and_after_it_and_nothing_is_written() {
+    let repo = Sandbox::new();
+    repo.record("a");
+    let object = &repo.stored(".junit-report.xml")[0];
+    repo.write("../more.xml", junit("a b"));
+    let before = repo.stored("");
+    run(&repo, "", &format!("echo >> {object}; cp ../more.xml report.xml")).exits(2).says("digest");
+    assert_eq!((repo.stored(""), repo.plan("default").len()), (before, 1));
+    repo.run_tests("", "a b", 0).exits(2).says("digest");
+    assert_eq!(repo.times_run(), 0);
+}
+
+#[test]
+fn a_missing_report_gets_the_advice_that_fits() {
+    let repo = Sandbox::new();
+    repo.sh("printf '#!/bin/sh\\n' > pytest; chmod +x pytest");
+    repo.run("run -- ./pytest --junitxml=report.junit").exits(3).says("name the file with --report");
+    run(&repo, "", "kill -INT $$").exits(3).says("run the tests again, to the end");
+    run(&repo, "", "cp ../green.xml report.xml; : > cache.xml").exits(3).says("if that file is no report");
+    repo.run("verify").exits(3).says("run the tests again, to the end");
+}

@@ -23,3 +23,23 @@ fn an_encoding_set_at_the_root_leaves_the_store_alone() {
     repo.run("verify HEAD").exits(0);
     repo.clone_as("clone", &[]).run("fsck").exits(0);
 }
+
+#[test]
+fn a_new_store_names_the_tools_that_would_rewrite_it() {
+    let repo = after("echo 'repos: []' > .pre-commit-config.yaml; echo {} > .prettierrc.json");
+    repo.run("init").says(r"`exclude: ^\.testledger/` to .pre-commit-config.yaml").says(".prettierignore");
+    let told = after("echo {} > .prettierrc; echo .testledger > .prettierignore");
+    assert_eq!(told.run("init").stderr, "");
+}
+
+#[test]
+fn a_report_that_a_hook_rewrote_before_its_first_commit_is_repaired() {
+    let repo = after("true");
+    repo.record("a=fail b");
+    let object = &repo.stored(".junit-report.xml")[0];
+    repo.sh(&format!("git add -A; echo >> {object}")).exits(0);
+    repo.commit("Tidied");
+    repo.run("verify").exits(2).says("exclude .testledger/ from that tool");
+    repo.run("fsck --repair").exits(0);
+    repo.run("verify").exits(1);
+}

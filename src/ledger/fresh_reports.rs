@@ -1,0 +1,78 @@
+//! Finds the reports that the command of `run` wrote.
+
+use std::collections::BTreeMap;
+
+use super::command_line::CommandLine;
+use super::gather::Gathered;
+use super::workspace::Workspace;
+use super::{Result, RunOptions};
+use crate::host::{self, SearchHints, Started};
+use crate::model::{Digest, Problem, ProblemKind};
+
+const SEARCH_MEMORY: &str = "search.json";
+/// For how many commands the places of their reports are remembered.
+const REMEMBERED_COMMANDS: usize = 32;
+
+impl Workspace<'_> {
+    /// The reports written since `started`, and a problem for each place that should have one and has not.
+    pub fn fresh_reports(
+        &self,
+        options: &RunOptions,
+        started: &Started,
+        command: &CommandLine,
+    ) -> Result<(Gathered, Vec<Problem>)> {
+        let mut gathered =
+            if options.reports.is_empty() { self.search(started, command)? } else { Gathered::default() };
+        let mut problems = Vec::new();
+        for path in &options.reports {
+            let mut found = self.ledger.gather(path).unwrap_or_default();
+            found
+                .inputs
+                .retain(|input| input.metadata.as_ref().is_some_and(|metadata| started.is_fresh(metadata)));
+            if found.inputs.is_empty() {
+                let (name, _) = self.names(Some(&self.ledger.absolute(path)));
+                problems.push(Problem::new(
+                    ProblemKind::NoReport,
+                    format!("the command wrote no report to {name}"),
+                ));
+            }
+            gathered.extend(found);
+        }
+        if gathered.inputs.is_empty() && problems.is_empty() {
+            problems.push(Problem::new(ProblemKind::NoReport, "the command wrote no report"));
+        }
+        Ok((gathered.sorted(), problems))
+    }
+
+    /// Searches the whole working tree, ignored folders too.
+    fn search(&self, started: &Started, command: &CommandLine) -> Result<Gathered> {
+        // Another working tree inside this one has other code, and its own runs.
+        let others = self.repo.nested_work_dirs();
+        let find = |hints: &mut SearchHints| {
+            let mut found = host::find_fresh(self.root, started, hints)?;
+            found.retain(|path| !others.iter().any(|other| path.starts_with(other)));
+            Gathered::among(found)
+        };
+        let mut memory: BTreeMap<Digest, SearchHints> = self.recall(SEARCH_MEMORY);
+        let known = memory.get(&command.digest).cloned().unwrap_or_default();
+        let mut hints = known.clone();
+        let mut gathered = find(&mut hints)?;
+        if gathered.inputs.is_empty() && known != SearchHints::default() {
+            hints = SearchHints::default();
+            gathered = find(&mut hints)?;
+        }
+        hints.learn(
+            self.root,
+            &gathered.inputs.iter().filter_map(|input| input.path.clone()).collect::<Vec<_>>(),
+        );
+        if hints != known {
+            while memory.len() >= REMEMBERED_COMMANDS {
+                memory.pop_first();
+            }
+            memory.insert(command.digest, hints);
+            // The next search is only slower without it.
+            let _ = self.remember(SEARCH_MEMORY, &memory);
+        }
+        Ok(Gathered { passed_over: 0, ..gathered })
+    }
+}
