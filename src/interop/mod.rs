@@ -6,14 +6,12 @@ mod hints;
 mod lists;
 pub mod schema1;
 mod select;
-mod shell;
 
 use std::borrow::Cow;
 
 pub use hints::report_hint;
 pub use lists::{ListError, TestList, read_test_list};
 pub use select::{Runner, SelectError};
-pub use shell::shell_words;
 
 /// A file that is not text. Reading it anyway would change the names in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,7 +22,7 @@ pub struct NotText {
 }
 
 /// UTF-8, or what a byte-order mark names.
-fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text),
         (text, _, true) => {

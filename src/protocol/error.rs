@@ -35,9 +35,9 @@ impl fmt::Display for Place {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ModelError {
-    /// The bytes are not text in an encoding that can be told for certain.
-    #[error("it has a NUL byte, or is neither UTF-8 nor UTF-16 with a byte-order mark")]
-    Encoding,
+    /// The bytes are not text.
+    #[error(transparent)]
+    Encoding(#[from] crate::interop::NotText),
     /// It is not JSON, or not of the expected shape.
     #[error(transparent)]
     Json(#[from] serde_json::Error),

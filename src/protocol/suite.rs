@@ -10,9 +10,9 @@ use serde::{Serialize, Serializer};
 
 use super::machine::{Edge, Listed};
 use super::reach::{Reach, completeness, listing_limit, open_listing};
-use super::text::visible;
 use super::{Limit, Machine, Name, Trace, Transition};
 use crate::model::{Digest, PlanFile, PlanLine, TestId};
+use crate::render::words::visible;
 
 /// In a test's name, an output longer than this is cut, and a hash stands for the whole.
 const OUTPUT_BYTES_IN_NAME: usize = 120;

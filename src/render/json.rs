@@ -35,10 +35,7 @@ impl serde_json::ser::Formatter for TerminalSafe {
         if fragment.bytes().all(|byte| byte < 0x7f) {
             return out.write_all(fragment.as_bytes());
         }
-        fragment.chars().try_for_each(|c| match super::words::is_unsafe(c) {
-            true => write!(out, "\\u{:04x}", u32::from(c)),
-            false => out.write_all(c.encode_utf8(&mut [0; 4]).as_bytes()),
-        })
+        out.write_all(super::words::visible(fragment).as_bytes())
     }
 }
 

@@ -72,7 +72,7 @@ fn store(context: &Context, work: impl FnOnce() -> testledger::Result<Recorded>)
     context.notes(&recorded.notes);
     output.result(&recorded, false, |page| {
         let verb = if recorded.unchanged { "already recorded" } else { "recorded" };
-        let shard = recorded.shard.as_ref().map(|shard| format!(", shard {shard}")).unwrap_or_default();
+        let shard = words::shard_suffix(recorded.shard.as_ref());
         let attempt =
             if recorded.attempt > 1 { format!(", attempt {}", recorded.attempt) } else { String::new() };
         let what = words::in_environment(Some(&recorded.environment), plural(recorded.reports, "report"));

@@ -3,7 +3,7 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 use serde::Serialize;
-use testledger::interop::{self, Runner};
+use testledger::interop::Runner;
 use testledger::model::Shard;
 use testledger::render::words::{self, Step, plural};
 use testledger::{Retry, RetryTest};
@@ -61,7 +61,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
         true,
         |page| match &selection {
             Some(_) if tests.is_empty() => Ok(()),
-            Some(words) => page.say(interop::shell_words(words)),
+            Some(words) => page.say(words::quoted(words)),
             None if tests.is_empty() => Ok(()),
             None => {
                 for test in &retry.tests {

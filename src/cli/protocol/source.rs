@@ -68,7 +68,6 @@ impl Source {
     fn parse(&self, bytes: &[u8]) -> Result<Machine, Failure> {
         Machine::parse(bytes).map_err(|error| {
             let hint = match error {
-                ModelError::Encoding => "save it as UTF-8",
                 ModelError::NoInitialState => "add an edge such as `__start0 -> s0`",
                 ModelError::UndeclaredState { .. } => "correct the name, or declare the state",
                 ModelError::UndeclaredSymbol { .. } => "correct the name, or add it to `alphabet`",

@@ -1,12 +1,12 @@
 //! `pytest --collect-only -q`: a node id a line, then sections under `===` headings, then a summary.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::ListError;
 use crate::model::{NameArena, NameSpan, TestId};
+use crate::render::words::without_colour;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
@@ -29,11 +29,7 @@ pub(super) fn read(text: &str) -> Result<Vec<TestId>, ListError> {
     let mut spans = Vec::new();
     let (mut counted, mut in_sections, mut unrecognised) = (None::<usize>, false, false);
     for (index, line) in text.lines().enumerate() {
-        let line = if line.contains('\u{1b}') {
-            strip_ansi_escapes::strip_str(line).into()
-        } else {
-            Cow::from(line)
-        };
+        let line = without_colour(line);
         let line = line.trim_end();
         // The section of warnings repeats node ids.
         if !in_sections

@@ -8,7 +8,7 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::{Check, CheckedTest, Fault};
 use crate::protocol::Name;
-use crate::protocol::text::visible;
+use crate::render::words::visible;
 
 impl Check<'_> {
     /// The report, with one suite whose tests have this class name.

@@ -13,8 +13,8 @@ use std::time::{Duration, Instant};
 
 use session::{Heard, Session};
 
-use super::text::{self, visible};
-use super::{Limit, MAX_ANSWER_BYTES, Name, Output, Suite, Test};
+use super::{Limit, MAX_ANSWER_BYTES, Name, Output, Suite, Test, text};
+use crate::render::words::visible;
 
 /// A longer answer is described, not quoted. It is never cut, because half a secret cannot be masked.
 const MAX_QUOTED_BYTES: usize = 4096;

@@ -4,7 +4,8 @@ use std::fmt::{self, Display};
 
 use super::{INPUT_JSON, OUTPUT_JSON, START};
 use crate::protocol::Machine;
-use crate::protocol::text::{is_hidden, quote, visible};
+use crate::protocol::text::quote;
+use crate::render::words::{is_unsafe, visible};
 
 impl Machine {
     /// The machine as DOT. An edge whose label cannot hold its input or output also gets them as JSON.
@@ -13,7 +14,7 @@ impl Machine {
     }
 
     fn write_dot(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let by_name = self.states.iter().all(|name| name != START && !name.contains(is_hidden));
+        let by_name = self.states.iter().all(|name| name != START && !name.contains(is_unsafe));
         let ids: Vec<_> = (self.states.iter().enumerate())
             .map(|(index, name)| if by_name { format!("\"{}\"", escape(name)) } else { format!("s{index}") })
             .collect();
@@ -53,7 +54,7 @@ impl Machine {
 }
 
 fn fits_label(text: &str) -> bool {
-    text.trim() == text && !text.contains(is_hidden)
+    text.trim() == text && !text.contains(is_unsafe)
 }
 
 /// Text as it stands between DOT's quotes.

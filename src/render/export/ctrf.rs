@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use super::entries::{Entry, Status, entries, trace};
 use crate::judge::Judgement;
-use crate::render::outline::gate;
 use crate::render::{json, words};
 
 #[derive(Serialize)]
@@ -72,7 +71,7 @@ pub fn ctrf(out: &mut dyn Write, judgement: &Judgement) -> io::Result<()> {
         "stop": times.max().unwrap_or(0),
         "duration": tests.iter().map(|test| test.duration).fold(0, u64::saturating_add),
     });
-    let extra = json!({ "gate": gate(judgement), "source": judgement.source });
+    let extra = json!({ "gate": judgement.gate, "source": judgement.source });
     let results = Results { tool: json!({ "name": "testledger" }), summary, tests, extra };
     json::line(
         out,
@@ -83,7 +82,7 @@ pub fn ctrf(out: &mut dyn Write, judgement: &Judgement) -> io::Result<()> {
 fn test<'a>(entry: &'a Entry<'_>) -> Test<'a> {
     let suite = entry.environment.map(|it| it.as_str()).into_iter().chain([entry.id.classname()]);
     let retry_attempts = entry.earlier.iter().zip(1u64..).map(|(failure, attempt)| {
-        let message = words::without_colour(failure.headline());
+        let message = words::headline(failure);
         json!({ "attempt": attempt, "status": "failed", "message": message, "trace": trace(failure) })
     });
     Test {

@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use itertools::Itertools;
 
 use crate::judge::{Attempt, Judgement, TestResult, Verdict};
-use crate::model::{Environment, Failure, Gate, Outcome, Problem, TestId};
-use crate::render::outline::gate;
+use crate::model::{Environment, Failure, Gate, Problem, TestId};
 use crate::render::words;
 use crate::render::words::problem_line;
 
@@ -43,9 +42,9 @@ pub(super) fn entries(judgement: &Judgement) -> Vec<Entry<'_>> {
         judgement.problems.iter().zip(1..).map(|(problem, number)| Entry::problem(problem, number));
     let mut entries =
         problems.chain(judgement.tests.iter().map(|test| Entry::test(judgement, test))).collect_vec();
-    if gate(judgement) != Gate::Pass && !entries.iter().any(Entry::is_wrong) {
+    if judgement.gate != Gate::Pass && !entries.iter().any(Entry::is_wrong) {
         entries
-            .insert(0, Entry::own("gate", "gate", format!("{}: {}", gate(judgement), words::why(judgement))));
+            .insert(0, Entry::own("gate", "gate", format!("{}: {}", judgement.gate, words::why(judgement))));
     }
     entries
 }
@@ -74,14 +73,14 @@ impl<'a> Entry<'a> {
 
     fn test(judgement: &Judgement, test: &'a TestResult) -> Self {
         let stale = judgement.context.stale.is_some();
-        let headline = test.failure().map(|failure| words::without_colour(failure.headline()));
+        let headline = test.failure().map(words::headline);
         let because = |why: &str| [why].into_iter().chain(headline.as_deref()).join(": ");
         let (status, message) = match test.verdict {
             verdict if stale => {
                 (Status::Errored, because(&format!("stale; it was {verdict} on other files")))
             }
             Verdict::Passed => (Status::Passed, String::new()),
-            Verdict::Skipped => (Status::Skipped, skip_reason(test).unwrap_or_default().into()),
+            Verdict::Skipped => (Status::Skipped, words::skip_reason(test).unwrap_or_default().into()),
             Verdict::Recovered if judgement.deny_recovered => {
                 (Status::Failed, because("passed only on retry, and recoveries are denied"))
             }
@@ -142,11 +141,7 @@ impl<'a> Entry<'a> {
     }
 }
 
-fn skip_reason(test: &TestResult) -> Option<&str> {
-    test.attempts.iter().rfind(|it| it.outcome == Outcome::Skipped)?.detail.as_ref()?.skip_reason.as_deref()
-}
-
-/// A failure's message and text.
+/// A failure's type, message and text.
 pub(super) fn trace(failure: &Failure) -> String {
     words::failure_lines(failure).join("\n")
 }

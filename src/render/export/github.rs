@@ -10,9 +10,7 @@ use super::entries::{Entry, entries, trace};
 use super::location::{Locate, location};
 use crate::judge::{Judgement, Verdict};
 use crate::model::Gate;
-use crate::render::html::safe_lines;
-use crate::render::outline::gate;
-use crate::render::words::{self, Safe};
+use crate::render::words::{self, OneLine, safe_lines};
 
 /// GitHub shows so many errors of a step, and so many warnings, and drops the rest without a word.
 const PER_LEVEL: usize = 10;
@@ -30,14 +28,13 @@ pub fn github(
     locate: &dyn Fn(&str) -> Option<String>,
 ) -> io::Result<()> {
     let entries = entries(judgement);
-    // The lines of a stale run are those of other files. An environment without a run has its problem.
+    // The lines of a stale run are those of other files.
     let stale = judgement.context.stale.is_some();
-    let unrun = judgement.environments.iter().filter(|it| it.run.is_none() && !it.through_others);
-    let unrun = unrun.map(|it| &it.environment).collect_vec();
+    let is_listed = words::is_listed(judgement);
     let wrong = entries.iter().filter(|entry| entry.is_wrong());
     let problems = wrong.clone().filter(|entry| entry.word == "problem");
     let (missing, failing): (Vec<_>, Vec<_>) = wrong
-        .filter(|entry| entry.test.is_some_and(|test| !stale && !unrun.contains(&&test.environment)))
+        .filter(|entry| entry.test.is_some_and(|test| !stale && is_listed(test)))
         .partition(|entry| entry.test.is_some_and(|test| test.verdict == Verdict::Missing));
     let errors = problems.interleave(failing).chain(missing).collect_vec();
     let warnings = entries.iter().filter(|entry| entry.is_flaky()).collect_vec();
@@ -51,8 +48,8 @@ pub fn github(
     }
     let step = words::next_step(judgement);
     summary.extend(step.map(|it| ["next".into(), it.advice].into_iter().chain(it.command).join(": ")));
-    let level = if gate(judgement) == Gate::Pass { "notice" } else { "error" };
-    command(out, level, None, &format!("testledger: {}", gate(judgement)), &summary.join("\n"))?;
+    let level = if judgement.gate == Gate::Pass { "notice" } else { "error" };
+    command(out, level, None, &format!("testledger: {}", judgement.gate), &summary.join("\n"))?;
 
     errors.iter().take(PER_LEVEL - 1).try_for_each(|entry| annotate(out, "error", entry, locate))?;
     warnings.iter().take(PER_LEVEL).try_for_each(|entry| annotate(out, "warning", entry, locate))
@@ -62,7 +59,8 @@ fn annotate(out: &mut dyn Write, level: &str, entry: &Entry<'_>, locate: Locate<
     let message = match entry.earlier.last().filter(|_| entry.is_flaky()) {
         Some(failure) => format!("passed only on retry\n{}", trace(failure)),
         None if entry.is_flaky() => "passed only on retry".into(),
-        None if entry.trace.starts_with(&entry.message) => entry.trace.clone(),
+        // The text may have the type above the message.
+        None if entry.trace.lines().take(2).any(|line| line.contains(&entry.message)) => entry.trace.clone(),
         None => format!("{}\n{}", entry.message, entry.trace),
     };
     let name = if entry.test.is_some() { entry.full_name() } else { "testledger".into() };
@@ -80,9 +78,9 @@ fn command(
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     write!(out, "::{level} ")?;
     if let Some((file, line)) = place {
-        write!(out, "file={},line={},", property(&Safe(file).to_string()), line.unwrap_or(1).max(1))?;
+        write!(out, "file={},line={},", property(&OneLine(file).to_string()), line.unwrap_or(1).max(1))?;
     }
-    let (title, message) = (Safe(title).to_string(), safe_lines(message));
+    let (title, message) = (OneLine(title).to_string(), safe_lines(message));
     let (title, message) = (words::clip(&title, TITLE_CHARS), words::clip(&message, MESSAGE_CHARS));
     writeln!(out, "title={}::{}", property(&title), data(&message))
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::entries::{Entry, Status, entries};
 use crate::judge::{Judgement, Stamp};
 use crate::render::json;
-use crate::render::outline::recording_place;
+use crate::render::words::recording_place;
 
 /// A statement whose subject is the source that was judged. The judgement must list all its tests.
 ///
@@ -47,7 +47,7 @@ pub fn in_toto(out: &mut dyn Write, judgement: &Judgement) -> io::Result<()> {
 fn recording(stamp: &Stamp) -> Value {
     let binding = &stamp.binding;
     json!({
-        "name": recording_place(binding),
+        "name": recording_place(binding, "run "),
         "digest": { "sha256": binding.index },
         "annotations": {
             "recording": stamp.id,

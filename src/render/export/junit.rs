@@ -8,9 +8,7 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 use super::entries::{Entry, Status, entries, trace};
 use crate::judge::Judgement;
 use crate::model::{Failure, FailureKind};
-use crate::render::html::safe_lines;
-use crate::render::outline::gate;
-use crate::render::words::{self, Safe};
+use crate::render::words::{self, OneLine, safe_lines};
 
 type Xml<'a> = Writer<io::BufWriter<&'a mut dyn Write>>;
 
@@ -35,7 +33,7 @@ pub fn junit(out: &mut dyn Write, judgement: &Judgement) -> io::Result<()> {
 fn suite(xml: &mut Xml<'_>, judgement: &Judgement, entries: &[Entry<'_>]) -> io::Result<()> {
     let name = entries[0].environment.map_or("testledger", |environment| environment.as_str());
     let properties =
-        [("testledger.gate", gate(judgement).as_str()), ("testledger.source", judgement.source.as_str())];
+        [("testledger.gate", judgement.gate.as_str()), ("testledger.source", judgement.source.as_str())];
     let suite = element(xml, "testsuite", totals(name, entries)).write_inner_content(|xml| {
         xml.create_element("properties").write_inner_content(|xml| {
             properties.into_iter().try_for_each(|(name, value)| {
@@ -103,7 +101,7 @@ fn earlier(xml: &mut Xml<'_>, failure: &Failure, still_wrong: bool) -> io::Resul
         (false, FailureKind::Failure) => "flakyFailure",
         (false, FailureKind::Error) => "flakyError",
     };
-    let message = words::without_colour(failure.headline());
+    let message = words::headline(failure);
     let earlier = element(xml, tag, [("message", &*message), ("type", &failure.type_name)])
         .write_inner_content(|xml| {
             xml.create_element("stackTrace")
@@ -120,6 +118,6 @@ fn element<'x, 'w>(
     attributes: impl IntoIterator<Item = (&'static str, impl AsRef<str>)>,
 ) -> quick_xml::ElementWriter<'x, io::BufWriter<&'w mut dyn Write>> {
     attributes.into_iter().fold(xml.create_element(tag), |element, (key, value)| {
-        element.with_attribute((key, &*safe_lines(&Safe(value.as_ref()).to_string())))
+        element.with_attribute((key, &*OneLine(value.as_ref()).to_string()))
     })
 }

@@ -17,7 +17,7 @@ use self::chart::{Chart, segments};
 use self::grid::Grid;
 use self::listing::Listing;
 use super::outline::{Outline, Tone};
-use super::words::{self, number, plural};
+use super::words::{number, plural, safe_lines};
 use crate::judge::{Comparison, FlakyRanking, Judgement, LogEntry, Repetition};
 use crate::model::StoredReport;
 
@@ -118,18 +118,4 @@ impl askama::filters::Escaper for Escaper {
     fn write_escaped_str<W: fmt::Write>(&self, out: W, text: &str) -> fmt::Result {
         askama::filters::Html.write_escaped_str(out, &safe_lines(text))
     }
-}
-
-/// As [`words::Safe`], but line breaks and tabs stay. The result is also valid in XML.
-pub(super) fn safe_lines(text: &str) -> std::borrow::Cow<'_, str> {
-    let escaped =
-        |c: char| (words::is_unsafe(c) && !matches!(c, '\n' | '\t')) || matches!(c, '\u{fffe}' | '\u{ffff}');
-    if !text.contains(escaped) {
-        return text.into();
-    }
-    let mut safe = String::with_capacity(text.len());
-    for c in text.replace("\r\n", "\n").chars() {
-        if escaped(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
-    }
-    safe.into()
 }

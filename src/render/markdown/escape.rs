@@ -9,8 +9,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::render::html::safe_lines;
-use crate::render::words::Safe;
+use crate::render::words::{OneLine, safe_lines};
 
 /// The longest run of backticks that stays as it is. Parsers give up on very long delimiters.
 const BACKTICKS: usize = 16;
@@ -23,7 +22,7 @@ static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A span of code, on one line.
 pub(super) fn code(text: &str) -> String {
-    let text = Safe(text).to_string();
+    let text = OneLine(text).to_string();
     let (text, longest) = tame_backticks(&text);
     let ticks = "`".repeat(longest + 1);
     let padded = text.is_empty() || text.starts_with(['`', ' ']) || text.ends_with(['`', ' ']);

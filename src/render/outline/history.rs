@@ -6,8 +6,6 @@ use super::{Mark, Outline, Row, Section, Share, Tone};
 use crate::judge::{FlakyRanking, LogEntry, RepeatedTest, Repetition, RepetitionKind, Verdict};
 use crate::render::words::{self, commit_facts, number, plural};
 
-const MIXED: Mark = Mark::new(Tone::Bad, "mixed");
-
 impl Mark {
     /// A commit's gate.
     pub fn of_commit(entry: &LogEntry) -> Self {
@@ -50,6 +48,7 @@ impl Outline {
         let sources = plural(tested, "tested source");
         let why = words::why_ranked(ranking);
         let all = "testledger flaky --history RANGE --all";
+        let mixed = Mark::new(Tone::Bad, words::repetition_labels(RepetitionKind::MixedOutcomes).0);
         let tests = Section::new("The flakiest first", all, &ranking.tests, |test| {
             let last = test.commits.first().map(|it| format!(", last at {}", it.short())).unwrap_or_default();
             let note =
@@ -57,8 +56,8 @@ impl Outline {
             let steady =
                 Share { mark: Mark::new(Tone::Quiet, ""), count: tested.saturating_sub(test.mixed_sources) };
             Row {
-                shares: vec![Share { mark: MIXED, count: test.mixed_sources }, steady],
-                ..Row::new(MIXED, words::test_name(&test.environment, &test.id), note)
+                shares: vec![Share { mark: mixed, count: test.mixed_sources }, steady],
+                ..Row::new(mixed, words::test_name(&test.environment, &test.id), note)
             }
         });
         Self { sections: vec![tests], ..Self::new("Flaky tests", sources, ranking.gate.into(), why) }
@@ -67,15 +66,17 @@ impl Outline {
     pub fn repetition(repetition: &Repetition) -> Self {
         let all = "testledger flaky --all";
         let kinds = [
-            (RepetitionKind::MixedOutcomes, "Both failed and passed", MIXED),
-            (RepetitionKind::FailureObserved, "Only failed", Mark::new(Tone::Broken, "fails")),
-            (RepetitionKind::NoObservations, "Never seen", Mark::new(Tone::Lacking, "unseen")),
-            (RepetitionKind::PassObserved, "Only passed", Mark::new(Tone::Good, "passes")),
-            (RepetitionKind::SkipsOnly, "Only skipped", Mark::new(Tone::Quiet, "skips")),
+            (RepetitionKind::MixedOutcomes, Tone::Bad),
+            (RepetitionKind::FailureObserved, Tone::Broken),
+            (RepetitionKind::NoObservations, Tone::Lacking),
+            (RepetitionKind::PassObserved, Tone::Good),
+            (RepetitionKind::SkipsOnly, Tone::Quiet),
         ];
         let mut sections = vec![Section::new("Missing evidence", all, &repetition.problems, Row::problem)];
         let mut shares = Vec::new();
-        for (kind, title, mark) in kinds {
+        for (kind, tone) in kinds {
+            let (word, title) = words::repetition_labels(kind);
+            let mark = Mark::new(tone, word);
             let tests = repetition.tests.iter().filter(|test| test.kind == kind);
             let section = Section::new(title, all, tests, |test| repeated_row(test, mark));
             if section.total > 0 {

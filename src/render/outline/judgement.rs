@@ -12,18 +12,6 @@ use crate::render::words;
 /// The most attempts of one test that are drawn: the last ones.
 const ATTEMPTS: usize = 12;
 
-/// The gate to show. Evidence of other files never passes.
-pub(in crate::render) fn gate(judgement: &Judgement) -> Gate {
-    if judgement.context.stale.is_some() { Gate::Incomplete } else { judgement.gate }
-}
-
-/// `[linux] run 7, shard 1/4, attempt 2`.
-pub(in crate::render) fn recording_place(binding: &Binding) -> String {
-    let shard = binding.shard.as_ref().map(|shard| format!(", shard {shard}")).unwrap_or_default();
-    let place = format_args!("run {}{shard}, attempt {}", binding.run, binding.attempt);
-    words::in_environment(Some(&binding.environment), place)
-}
-
 impl Mark {
     /// A verdict as it bears on this judgement: a stale pass and a denied recovery are not good.
     pub fn within(judgement: &Judgement, verdict: Verdict) -> Self {
@@ -89,7 +77,7 @@ impl Outline {
             shares: Share::of(&judgement.counts, |verdict| Mark::within(judgement, verdict)),
             facts: facts.into_iter().flatten().collect(),
             sections: sections.into_iter().flatten().collect(),
-            ..Self::new("Test report", &context.target, gate(judgement).into(), words::why(judgement))
+            ..Self::new("Test report", &context.target, judgement.gate.into(), words::why(judgement))
         }
     }
 
@@ -133,11 +121,9 @@ fn micros(seconds: f32) -> u64 {
 }
 
 fn test_row(judgement: &Judgement, test: &TestResult) -> Row {
-    let skip_reason =
-        test.attempts.last().and_then(|attempt| attempt.detail.as_ref()?.skip_reason.as_deref());
     let notes = [
         test.missing.map(|why| why.to_string()),
-        skip_reason.and_then(|reason| reason.lines().next()).map(str::to_owned),
+        words::skip_reason(test).and_then(|reason| reason.lines().next()).map(str::to_owned),
         (test.verdict == Verdict::Recovered && judgement.deny_recovered)
             .then(|| "recoveries are denied".into()),
         (test.verdict == Verdict::Unresolved).then(|| "not run again after it failed".into()),
@@ -181,20 +167,9 @@ fn environment_row(judgement: &Judgement, result: &EnvironmentResult) -> Row {
 }
 
 fn recording_row(binding: &Binding) -> Row {
-    let facts = [
-        Some(format!("{:.0}", binding.at)),
-        Some(binding.origin.to_string()),
-        Some(words::plural(binding.reports.len(), "report")),
-        binding.exit_status.map(|status| format!("exit {status}")),
-        binding.reused.as_ref().map(|_| "reused".into()),
-    ];
-    let command = binding.command.as_ref().map(|command| words::quoted(command.iter().map(String::as_str)));
+    let (place, facts) = (words::recording_place(binding, "run "), words::recording_facts(binding));
     Row {
-        headline: super::line(command.unwrap_or_default()),
-        ..Row::new(
-            Mark::new(Tone::Plain, "run"),
-            recording_place(binding),
-            facts.into_iter().flatten().join(", "),
-        )
+        headline: super::line(words::quoted(binding.command.iter().flatten())),
+        ..Row::new(Mark::new(Tone::Plain, "run"), place, facts)
     }
 }

@@ -12,9 +12,7 @@ use std::fmt::Display;
 
 use crate::judge::{Counts, Verdict};
 use crate::model::{Failure, Gate, Problem};
-use crate::render::words::{self, Safe, Step, problem_line};
-
-pub(super) use judgement::{gate, recording_place};
+use crate::render::words::{self, OneLine, Step, problem_line};
 
 /// The most rows of a section, and the most of those that carry failure texts.
 const ROWS: usize = 1000;
@@ -259,10 +257,10 @@ impl Share {
 }
 
 fn headline(failure: Option<&Failure>) -> String {
-    line(words::without_colour(failure.map_or("", Failure::headline)))
+    line(failure.map(words::headline).unwrap_or_default())
 }
 
 /// One line of bounded length.
 pub(super) fn line(text: impl Display) -> String {
-    words::clip(&Safe(text).to_string(), LINE_CHARS).into_owned()
+    words::clip(&OneLine(text).to_string(), LINE_CHARS).into_owned()
 }

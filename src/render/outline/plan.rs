@@ -1,16 +1,15 @@
 //! `plan review`: what asks less, then renames, then what asks more.
 
 use super::{Mark, Outline, Row, Section, Tone};
-use crate::judge::{PlanChange, PlanChangeKind, PlanReview};
-use crate::render::words;
+use crate::judge::{PlanChange, PlanChangeKind, PlanReview, PolicyChange};
+use crate::render::words::{self, PlanSummary};
 
 impl Outline {
     pub fn plan_review(review: &PlanReview) -> Self {
         let [less, renamed, more] = sections(review);
-        let parts = [(&less, "asking less"), (&renamed, "renamed"), (&more, "asking more")];
         let why = match review.is_empty() {
             true => words::no_plan_change(review),
-            false => words::tallies(parts.map(|(section, what)| (section.total as u64, what))),
+            false => PlanSummary::new(review, false).tally(),
         };
         let mark = match (review.objections.is_empty(), review.asks_less()) {
             (false, _) => Mark::new(Tone::Bad, "plan changes, refused"),
@@ -35,23 +34,19 @@ impl Outline {
 pub(super) fn sections(review: &PlanReview) -> [Section; 3] {
     let command = ["testledger", "plan", "review"].into_iter().chain(review.base.as_deref());
     let all = &words::quoted(command.chain(review.options.iter().map(String::as_str)).chain(["--all"]));
-    let side = |title, less: bool| {
-        let mark = if less { Mark::new(Tone::Lacking, "looser") } else { Mark::new(Tone::Plain, "stricter") };
-        let policy = review.policy.iter().filter(|it| it.looser == less);
-        let changes = review.changes.iter().filter(|it| !it.renamed && it.kind.asks_less() == less);
-        Section::new(title, all, policy, |it| Row::sentence(mark, &it.message, "")).and(Section::new(
-            title,
-            all,
-            changes,
-            |it| change_row(it, mark),
-        ))
+    let summary = PlanSummary::new(review, false);
+    let side = |title, mark, policy: Vec<&PolicyChange>, changes: Vec<&PlanChange>| {
+        let changes = Section::new(title, all, changes, |it| change_row(it, mark));
+        Section::new(title, all, policy, |it| Row::sentence(mark, &it.message, "")).and(changes)
     };
-    let renamed = Section::new("Renamed in the plan", all, &review.renames, |rename| {
+    let less = side("The plan asks less", Mark::new(Tone::Lacking, "looser"), summary.looser, summary.less);
+    let more = side("The plan asks more", Mark::new(Tone::Plain, "stricter"), summary.stricter, summary.more);
+    let renamed = Section::new("Renamed in the plan", all, summary.renames, |rename| {
         let (from, to) = words::rename(rename);
         let note = if rename.tests > 1 { words::plural(rename.tests, "test") } else { String::new() };
         Row::new(Mark::new(Tone::Plain, "renamed"), format_args!("{from} → {to}"), note)
     });
-    [side("The plan asks less", true), renamed, side("The plan asks more", false).folded()]
+    [less, renamed, more.folded()]
 }
 
 fn change_row(change: &PlanChange, mark: Mark) -> Row {

@@ -69,12 +69,12 @@ impl Page<'_> {
     pub fn repetition(&mut self, repetition: &Repetition) -> io::Result<()> {
         let groups = repetition.tests.iter().into_group_map_by(|test| test.kind);
         let groups: Vec<_> = groups.into_iter().sorted_by_key(|(kind, _)| *kind).collect();
-        let wording = |kind| match kind {
-            RepetitionKind::MixedOutcomes => (RED, "mixed"),
-            RepetitionKind::FailureObserved => (YELLOW, "fails"),
-            RepetitionKind::PassObserved => (GREEN, "passes"),
-            RepetitionKind::SkipsOnly => (DIM, "skips"),
-            RepetitionKind::NoObservations => (YELLOW, "unseen"),
+        let style = |kind| match kind {
+            RepetitionKind::MixedOutcomes => RED,
+            RepetitionKind::FailureObserved => YELLOW,
+            RepetitionKind::PassObserved => GREEN,
+            RepetitionKind::SkipsOnly => DIM,
+            RepetitionKind::NoObservations => YELLOW,
         };
         self.headline(repetition.gate, &words::why_repeated(repetition))?;
         self.list(&repetition.problems, "--all", |page, problem| page.problem_row("problem", problem))?;
@@ -83,8 +83,8 @@ impl Page<'_> {
                 self.list(tests, "--all", |page, test| {
                     let facts = words::failure_rate(test);
                     page.row(
-                        wording(kind).0,
-                        wording(kind).1,
+                        style(kind),
+                        words::repetition_labels(kind).0,
                         &words::test_name(&test.environment, &test.id),
                         &facts,
                     )

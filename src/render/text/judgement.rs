@@ -114,10 +114,8 @@ impl Page<'_> {
     }
 
     fn test_row(&mut self, test: &TestResult) -> io::Result<()> {
-        let skip_reason =
-            test.attempts.last().and_then(|attempt| attempt.detail.as_ref()?.skip_reason.as_deref());
-        let skip_reason =
-            skip_reason.and_then(|reason| reason.lines().next()).map(|reason| self.clip(reason).into_owned());
+        let skip_reason = words::skip_reason(test).and_then(|reason| reason.lines().next());
+        let skip_reason = skip_reason.map(|reason| self.clip(reason).into_owned());
         let seconds = test.seconds().filter(|_| test.verdict == Verdict::Passed).map(words::duration);
         let remark =
             test.missing.map(|why| why.to_string()).into_iter().chain(skip_reason).chain(seconds).join(": ");
@@ -129,21 +127,10 @@ impl Page<'_> {
         )
     }
 
-    fn recording_row(&mut self, stamp: &Stamp) -> io::Result<()> {
-        let binding = &stamp.binding;
-        let shard = binding.shard.as_ref().map(|shard| format!(", shard {shard}")).unwrap_or_default();
-        let what = words::in_environment(
-            Some(&binding.environment),
-            format_args!("{}{shard}, attempt {}", binding.run, binding.attempt),
-        );
-        let command = binding.command.as_ref().map(|words| words::quoted(words.iter().map(String::as_str)));
-        let status = binding.exit_status.map(|status| format!("exit {status}"));
-        let facts = [
-            format!("{:.0}", binding.at),
-            binding.origin.to_string(),
-            plural(binding.reports.len(), "report"),
-        ];
-        self.row(DIM, "run", &what, &facts.into_iter().chain(status).chain(command).join(", "))
+    fn recording_row(&mut self, Stamp { binding, .. }: &Stamp) -> io::Result<()> {
+        let command = binding.command.as_ref().map(words::quoted);
+        let facts = [words::recording_facts(binding)].into_iter().chain(command).join(", ");
+        self.row(DIM, "run", &words::recording_place(binding, ""), &facts)
     }
 
     fn attempt(&mut self, attempt: &Attempt) -> io::Result<()> {

@@ -1,18 +1,19 @@
 //! Results for a terminal: the gate, what is wrong, and the one command to run next.
 //!
-//! Every line goes through `Page`, which escapes it, so a test's text cannot drive the terminal.
+//! Every line goes through `Page`, which escapes it, so a test's text cannot drive the terminal,
+//! nor give a command to the CI provider that reads the log.
 
 mod comparison;
 mod history;
 mod judgement;
 mod plan;
 
-use std::fmt::Display;
+use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::words::{self, Safe, Step};
+use super::words::{self, OneLine, Step};
 use crate::judge::Verdict;
 use crate::model::{Failure, Gate};
 
@@ -36,12 +37,14 @@ pub struct Page<'a> {
     out: &'a mut dyn Write,
     colour: bool,
     all: bool,
+    /// The line that is being put together.
+    buffer: String,
 }
 
 impl<'a> Page<'a> {
     /// Long lists are capped with a count.
     pub fn new(out: &'a mut dyn Write, colour: bool) -> Self {
-        Self { out, colour, all: false }
+        Self { out, colour, all: false, buffer: String::new() }
     }
 
     /// Whether lists and texts are written whole.
@@ -71,13 +74,13 @@ impl<'a> Page<'a> {
     }
 
     fn line(&mut self, parts: &[(Style, &dyn Display)]) -> io::Result<()> {
-        parts.iter().try_for_each(|(style, text)| self.part(*style, text))?;
-        self.out.write_all(b"\n")
-    }
-
-    fn part(&mut self, style: Style, text: impl Display) -> io::Result<()> {
-        let style = if self.colour { style } else { PLAIN };
-        write!(self.out, "{style}{}{style:#}", Safe(text))
+        self.buffer.clear();
+        for (style, text) in parts {
+            let style = if self.colour { *style } else { PLAIN };
+            write!(self.buffer, "{style}{}{style:#}", OneLine(text)).map_err(io::Error::other)?;
+        }
+        self.buffer.push('\n');
+        self.out.write_all(words::without_commands(&self.buffer).as_bytes())
     }
 
     fn headline(&mut self, gate: Gate, why: &str) -> io::Result<()> {
@@ -98,10 +101,9 @@ impl<'a> Page<'a> {
 
     /// A failure's first line, under its row.
     fn headline_of(&mut self, failure: Option<&Failure>) -> io::Result<()> {
-        let Some(line) = failure.map(Failure::headline).filter(|line| !line.is_empty()) else {
+        let Some(line) = failure.map(words::headline).filter(|line| !line.is_empty()) else {
             return Ok(());
         };
-        let line = words::without_colour(line);
         self.line(&[(PLAIN, &format_args!("  {:LABEL$} ", "")), (DIM, &self.clip(&line))])
     }
 

@@ -6,7 +6,7 @@ use anstyle::Style;
 
 use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::judge::{PlanChange, PlanChangeKind, PlanReview, PolicyChange};
-use crate::render::words::{self, plural};
+use crate::render::words::{self, PlanSummary, plural};
 
 impl Page<'_> {
     /// What asks less comes first, and is never capped; then renames; then what asks more.
@@ -14,24 +14,14 @@ impl Page<'_> {
         if review.is_empty() && review.objections.is_empty() {
             return self.say(words::no_plan_change(review));
         }
-        // One line speaks for all the tests of a dropped environment.
-        let listed =
-            |it: &&PlanChange| !it.renamed && (self.all || !review.dropped.contains(&it.environment));
-        let (less, more): (Vec<_>, Vec<_>) =
-            review.changes.iter().filter(listed).partition(|it| it.kind.asks_less());
-        let (looser, stricter): (Vec<_>, Vec<_>) = review.policy.iter().partition(|it| it.looser);
-        let parts = [
-            (less.len() + looser.len(), "asking less"),
-            (review.renames.len(), "renamed"),
-            (more.len() + stricter.len(), "asking more"),
-        ];
-        let parts = words::tallies(parts.map(|(count, what)| (count as u64, what)));
+        let summary = PlanSummary::new(review, self.all);
+        let parts = summary.tally();
         let parts = if parts.is_empty() { "none" } else { &parts };
         self.line(&[(BOLD, &"plan changes: "), (PLAIN, &parts)])?;
 
-        less.into_iter().try_for_each(|change| self.plan_line(change))?;
-        looser.into_iter().try_for_each(|change| self.policy_line(change))?;
-        self.list(&review.renames, "--all", |page, rename| {
+        summary.less.into_iter().try_for_each(|change| self.plan_line(change))?;
+        summary.looser.into_iter().try_for_each(|change| self.policy_line(change))?;
+        self.list(summary.renames, "--all", |page, rename| {
             let (from, to) = words::rename(rename);
             let remark = if rename.tests > 1 {
                 format!("renamed, {}", plural(rename.tests, "test"))
@@ -40,8 +30,8 @@ impl Page<'_> {
             };
             page.diff_line(PLAIN, '>', &format!("{} -> {}", page.clip(&from), page.clip(&to)), &remark)
         })?;
-        self.list(more, "--all", Self::plan_line)?;
-        stricter.into_iter().try_for_each(|change| self.policy_line(change))?;
+        self.list(summary.more, "--all", Self::plan_line)?;
+        summary.stricter.into_iter().try_for_each(|change| self.policy_line(change))?;
 
         if let Some(caution) = words::removal_caution(review) {
             self.line(&[(BOLD, &"note: "), (PLAIN, &caution)])?;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{counts, number, plural};
+use super::{counts, plural, tallies};
 use crate::judge::{FlakyRanking, LogEntry, RepeatedTest, Repetition, RepetitionKind};
 
 /// `3 passed; 1 improved`: what a commit has and what it changed. Empty without evidence.
@@ -14,15 +14,6 @@ pub fn commit_facts(entry: &LogEntry) -> String {
     let changes = Some(tallies(changes)).filter(|changes| !changes.is_empty());
     let borrowed = entry.borrowed_from.as_ref().map(|commit| format!("borrowed from {}", commit.short()));
     [counts, changes, borrowed].into_iter().flatten().join("; ")
-}
-
-/// `2 renamed, 1 asking more`: those that occur.
-pub fn tallies<'a>(parts: impl IntoIterator<Item = (u64, &'a str)>) -> String {
-    parts
-        .into_iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, what)| format!("{} {what}", number(count)))
-        .join(", ")
 }
 
 /// Why a ranking's gate is what it is.
@@ -37,17 +28,21 @@ pub fn why_ranked(ranking: &FlakyRanking) -> String {
     }
 }
 
+/// A word for a test of this kind, and a title for a list of them.
+pub fn repetition_labels(kind: RepetitionKind) -> (&'static str, &'static str) {
+    match kind {
+        RepetitionKind::MixedOutcomes => ("mixed", "Both failed and passed"),
+        RepetitionKind::FailureObserved => ("fails", "Only failed"),
+        RepetitionKind::PassObserved => ("passes", "Only passed"),
+        RepetitionKind::SkipsOnly => ("skips", "Only skipped"),
+        RepetitionKind::NoObservations => ("unseen", "Never seen"),
+    }
+}
+
 /// `in 2 runs, 1 both failed and passed, 9 only passed`.
 pub fn why_repeated(repetition: &Repetition) -> String {
-    let wording = |kind| match kind {
-        RepetitionKind::MixedOutcomes => "both failed and passed",
-        RepetitionKind::FailureObserved => "only failed",
-        RepetitionKind::PassObserved => "only passed",
-        RepetitionKind::SkipsOnly => "only skipped",
-        RepetitionKind::NoObservations => "never seen",
-    };
     let kinds = repetition.tests.iter().counts_by(|test| test.kind).into_iter().sorted();
-    let counts = tallies(kinds.map(|(kind, count)| (count as u64, wording(kind))));
+    let counts = tallies(kinds.map(|(kind, count)| (count as u64, repetition_labels(kind).1))).to_lowercase();
     format!("in {}, {}", plural(repetition.runs, "run"), if counts.is_empty() { "no tests" } else { &counts })
 }
 

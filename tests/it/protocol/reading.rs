@@ -49,7 +49,7 @@ fn files_read_the_same_however_they_were_saved() {
         }
     }
     let latin1 = LOGIN.chars().map(|c| c as u8).collect_vec();
-    assert!(Machine::parse(&latin1).unwrap_err().to_string().contains("neither UTF-8"));
+    assert!(Machine::parse(&latin1).unwrap_err().to_string().contains("is not UTF-8"));
 }
 
 #[test]

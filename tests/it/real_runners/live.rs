@@ -58,7 +58,7 @@ fn nextest_lists_what_it_reports_and_selects_exactly() {
     project.write("Cargo.toml", manifest);
     project.write(".config/nextest.toml", "[profile.default.junit]\npath = 'junit.xml'\n");
     for options in ["", "total", "--run-ignored all", "-E kind(=lib)"] {
-        let quoted = testledger::interop::shell_words(&words(options));
+        let quoted = testledger::render::words::quoted(words(options));
         let list = project.shell(&format!("cargo nextest list --message-format json {quoted} 2>&1"));
         assert_eq!(listed(&list.stdout), names(&project.run(&words(options))), "{options}");
     }

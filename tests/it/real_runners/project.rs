@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use testledger::host::{SearchHints, Started, find_fresh};
-use testledger::interop::{Runner, shell_words};
+use testledger::interop::Runner;
 use testledger::model::{Case, Outcome, TestId};
+use testledger::render::words::quoted;
 
 use super::{Selection, cases, project_of};
 
@@ -73,7 +74,7 @@ impl Project {
 
     fn run_in(&self, folder: &str, arguments: &[String]) -> Vec<Case> {
         let started = Started::mark(self.scratch.path()).unwrap();
-        let script = format!("cd {folder} && {} {}", self.command, shell_words(arguments));
+        let script = format!("cd {folder} && {} {}", self.command, quoted(arguments));
         let output = self.shell(&script);
         let reports = find_fresh(&self.root(), &started, &mut SearchHints::default()).unwrap();
         let cases: Vec<_> = reports.iter().flat_map(|report| cases(report)).collect();

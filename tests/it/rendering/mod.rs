@@ -88,7 +88,9 @@ fn no_format_lets_a_control_character_through() {
     for format in FORMATS {
         let output = rendered(&repo, "show", format);
         assert!(output.contains("zq"), "{format}");
-        let control = |c: &char| testledger::render::words::is_unsafe(*c) && !matches!(c, '\n' | '\t');
+        let control = |c: &char| {
+            (c.is_control() && !"\n\t".contains(*c)) || "\u{202e}\u{2028}\u{fffe}\u{ffff}".contains(*c)
+        };
         assert_eq!(output.chars().find(control), None, "{format}");
     }
 }
