@@ -2,10 +2,11 @@
 
 use std::io;
 
+use foldhash::HashSet;
 use similar::{Algorithm, ChangeTag};
 
 use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, verdict_style};
-use crate::judge::{Change, ChangeKind, Comparison, PlanChangeKind, Side, Verdict};
+use crate::judge::{Change, ChangeKind, Comparison, PlanChange, PlanChangeKind, Side, Verdict};
 use crate::model::Failure;
 use crate::render::words::{self, failure_lines};
 
@@ -29,13 +30,7 @@ impl Page<'_> {
             let times = format!("{} -> {}", words::duration(it.before), words::duration(it.after));
             page.row(DIM, "slower", &words::test_name(&it.environment, &it.id), &times)
         })?;
-        // A removed test has its row above.
-        let looser = comparison
-            .plan
-            .changes
-            .iter()
-            .filter(|it| it.kind.asks_less() && it.kind != PlanChangeKind::Removed);
-        self.list(looser, "--all", |page, it| {
+        self.list(unlisted_plan_changes(comparison, self.all), "--all", |page, it| {
             page.row(YELLOW, "plan", &words::test_name(&it.environment, &it.id), &words::plan_change(it))
         })?;
         let looser = comparison.plan.policy.iter().filter(|it| it.looser);
@@ -98,4 +93,14 @@ impl Page<'_> {
             )]),
         }
     }
+}
+
+/// What asks less, and has no row as a removed test. A removal has none where a side has no run.
+fn unlisted_plan_changes(comparison: &Comparison, all: bool) -> impl Iterator<Item = &PlanChange> {
+    let removed = comparison.changes.iter().filter(|it| it.kind == ChangeKind::Removed);
+    let removed: HashSet<_> = removed.map(|it| (&it.environment, &it.id)).collect();
+    let has_row = move |it: &PlanChange| {
+        it.kind == PlanChangeKind::Removed && removed.contains(&(&it.environment, &it.id))
+    };
+    words::plan_lines(&comparison.plan, all).filter(move |it| it.kind.asks_less() && !has_row(it))
 }

@@ -20,7 +20,7 @@ pub(crate) use escape::{is_unsafe, visible, without_colour};
 pub(super) use escape::{OneLine, safe_lines, without_commands};
 pub(super) use figures::{duration, tallies};
 pub(super) use history::{commit_facts, failure_rate, repetition_labels, why_ranked, why_repeated};
-pub(super) use plan::{PlanSummary, no_plan_change, plan_change, removal_caution, rename};
+pub(super) use plan::{PlanSummary, no_plan_change, plan_change, plan_lines, removal_caution, rename};
 pub(super) use results::{
     attempt_place, environment_facts, failure_lines, headline, is_listed, listed, problem_line, provenance,
     recording_facts, recording_place, remarks, skip_reason, why_compared,

@@ -4,6 +4,11 @@ use super::{in_environment, plural, tallies, test_name};
 use crate::judge::{PlanChange, PlanChangeKind, PlanReview, PolicyChange, Rename};
 use crate::model::Skip;
 
+/// The changes to list. Unless `all` are asked for, the line that drops an environment speaks for its tests.
+pub fn plan_lines(review: &PlanReview, all: bool) -> impl Iterator<Item = &PlanChange> {
+    review.changes.iter().filter(move |it| all || !review.dropped.contains(&it.environment))
+}
+
 /// The lines of a review, by whether they ask less or more. A rename speaks for both of its halves.
 pub struct PlanSummary<'a> {
     pub less: Vec<&'a PlanChange>,
@@ -14,10 +19,9 @@ pub struct PlanSummary<'a> {
 }
 
 impl<'a> PlanSummary<'a> {
-    /// Unless `all` are asked for, the line that drops an environment speaks for its tests.
     pub fn new(review: &'a PlanReview, all: bool) -> Self {
-        let listed = |it: &&PlanChange| !it.renamed && (all || !review.dropped.contains(&it.environment));
-        let (less, more) = review.changes.iter().filter(listed).partition(|it| it.kind.asks_less());
+        let (less, more) =
+            plan_lines(review, all).filter(|it| !it.renamed).partition(|it| it.kind.asks_less());
         let (looser, stricter) = review.policy.iter().partition(|it| it.looser);
         Self { less, looser, renames: &review.renames, more, stricter }
     }

@@ -6,6 +6,7 @@ mod html;
 mod markdown;
 mod never_green;
 mod other_readers;
+mod text;
 
 use crate::support::Sandbox;
 
