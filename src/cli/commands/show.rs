@@ -45,12 +45,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit, Failure> {
     let output =
         context.output_to(args.output.as_deref(), &[Html, Markdown, Junit, Ctrf, Github, InToto])?.paged();
     let whole = matches!(output.format, Html | Junit | Ctrf | InToto);
-    if whole && output.format != Html && args.test.is_some() {
-        // Another tool would take the part for the whole, and might show green.
-        return Err(Failure::usage(format!(
-            "--format {} holds every test, so it takes no --test",
-            output.format
-        )));
+    // Another tool would take the part for the whole, and might show green.
+    let partial = args.test.as_ref().map(|_| "--test").or(args.local.then_some("--local"));
+    if let Some(option) = partial.filter(|_| whole && output.format != Html) {
+        let format = output.format;
+        return Err(Failure::usage(format!("--format {format} holds every test, so it takes no {option}")));
     }
     let listing = args
         .test

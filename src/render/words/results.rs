@@ -165,6 +165,9 @@ pub fn provenance(side: &Side) -> Option<String> {
 pub fn remarks(judgement: &Judgement) -> Vec<String> {
     let context = &judgement.context;
     let mut remarks = Vec::new();
+    if context.local {
+        remarks.push("local runs are judged only on the tests that they ran, and are no evidence".into());
+    }
     if let Some(commit) = &context.borrowed_from {
         remarks.push(format!(
             "{} has no run of its own; these are borrowed from the later commit {}",

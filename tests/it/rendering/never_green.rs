@@ -95,3 +95,20 @@ fn a_failure_that_a_filter_hides_is_not() {
     assert!(show("markdown").starts_with("## ❌ fail"));
     assert!(show("github").starts_with("::error"));
 }
+
+#[test]
+fn a_local_run_is_marked_and_never_exported() {
+    let repo = Sandbox::new();
+    repo.record("a b=fail");
+    repo.run_tests("--local", "a", 0).exits(0);
+    for format in ["junit", "ctrf", "in-toto"] {
+        let refused = repo.run(&format!("show --local --format {format}")).exits(2).says("takes no --local");
+        assert_eq!(refused.stdout, "");
+    }
+    for format in ["text", "html", "markdown", "github"] {
+        assert!(
+            rendered(&repo, "show --local", format).contains("local runs are judged only on"),
+            "{format}"
+        );
+    }
+}
