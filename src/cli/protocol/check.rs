@@ -10,6 +10,7 @@ use testledger::model::Gate;
 use testledger::protocol::{Check, CheckError, Implementation, suite};
 use testledger::render::text::Page;
 use testledger::render::words::{number, plural};
+use testledger::report::{SNIFF_BYTES, Sniff, sniff};
 
 use super::args::CheckArgs;
 use crate::cli::{Context, Exit, Failure};
@@ -23,7 +24,7 @@ pub(super) fn run(args: &CheckArgs, context: &Context) -> Result<Exit, Failure> 
     let report = dir.join(&args.report);
     let machine = args.suite.model.machine(context)?;
     if !may_replace(&report) {
-        let failure = Failure::usage(format!("{} exists, and is not an XML report", args.report.display()));
+        let failure = Failure::usage(format!("{} exists, and is not a test report", args.report.display()));
         return Err(failure.hint("give --report another name, or remove it"));
     }
 
@@ -64,17 +65,15 @@ pub(super) fn run(args: &CheckArgs, context: &Context) -> Result<Exit, Failure> 
     Ok(gate.into())
 }
 
-/// A slip in the arguments must not cost the model or the adapter. A device or a pipe loses nothing.
+/// A slip in the arguments must not cost any file but a report. A device or a pipe loses nothing.
 fn may_replace(report: &Path) -> bool {
     if !report.is_file() {
         return !report.is_dir();
     }
-    let start = std::fs::File::open(report).and_then(|file| {
-        let mut start = Vec::new();
-        file.take(64).read_to_end(&mut start).map(|_| start)
-    });
-    start
-        .is_ok_and(|start| encoding_rs::UTF_8.decode(&start).0.trim_start().chars().take(1).all(|c| c == '<'))
+    let mut head = Vec::new();
+    let read =
+        std::fs::File::open(report).and_then(|file| file.take(SNIFF_BYTES as u64).read_to_end(&mut head));
+    read.is_ok() && (head.is_empty() || matches!(sniff(&head), Sniff::Report(_)))
 }
 
 fn summary(page: &mut Page<'_>, check: &Check<'_>, gate: Gate, report: &Path) -> io::Result<()> {

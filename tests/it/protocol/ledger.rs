@@ -75,7 +75,23 @@ fn a_check_that_cannot_finish_writes_nothing() {
     check("--report r.xml --timeout 1000 -- sh -c 'kill -TERM $PPID; sleep 1000'")
         .exits(3)
         .says("interrupted");
-    check("--report session.json -- sh session.sh").exits(2).says("not an XML report");
+    check("--report session.json -- sh session.sh").exits(2).says("not a test report");
     assert!(!sandbox.path("r.xml").exists());
     assert_eq!(sandbox.read("session.json"), SESSION);
+}
+
+#[test]
+fn check_replaces_only_a_report_or_an_empty_file() {
+    let sandbox = project();
+    let check = || sandbox.run("protocol check session.json --report r.xml -- sh session.sh");
+    for text in ["<?xml version='1.0'?><project/>", "<!-- notes -->", "\n", &(" ".repeat(5000) + "notes")] {
+        sandbox.write("r.xml", text);
+        check().exits(2).says("not a test report");
+        assert_eq!(sandbox.read("r.xml"), text);
+    }
+    for text in ["", "<testsuite/>"] {
+        sandbox.write("r.xml", text);
+        check().exits(0);
+        assert!(sandbox.read("r.xml").contains("<testcase"));
+    }
 }
