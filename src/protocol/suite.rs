@@ -1,7 +1,7 @@
 //! A test for every reachable transition: a shortest word to its state, and then its input.
 //!
-//! A test is named after its transition, not its word. So its name changes when that transition does, and only
-//! then.
+//! A test is named after its transition, not its word, so a change to one transition renames one test. The names
+//! also mark the initial state, so two models with the same plan behave alike.
 
 use std::fmt;
 
@@ -20,7 +20,7 @@ const OUTPUT_BYTES_IN_NAME: usize = 120;
 /// One test of a suite, run from the initial state.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Test<'a> {
-    /// Its transition, as `from: input / output -> to`.
+    /// Its transition, as `from: input / output -> to`, after `(initial)` if it leaves the initial state.
     pub name: String,
     /// The inputs to send.
     pub word: Vec<&'a str>,
@@ -60,7 +60,7 @@ impl<'a> Suite<'a> {
         self.reach.edges().take(self.listed).map(move |(from, edge)| {
             let mut word = self.reach.word(from);
             word.push(machine.symbol(edge.input));
-            Test { name: machine.transition(from, edge).to_string(), expected: machine.run(&word), word }
+            Test { name: test_name(machine, from, edge), expected: machine.run(&word), word }
         })
     }
 
@@ -83,13 +83,17 @@ impl<'a> Suite<'a> {
     pub fn plan(&self, classname: &str) -> Result<PlanFile, Limit> {
         self.limit.map_or(Ok(()), Err)?;
         let classname = visible(classname);
-        let names =
-            self.reach.edges().map(|(from, edge)| self.reach.machine.transition(from, edge).to_string());
+        let names = self.reach.edges().map(|(from, edge)| test_name(self.reach.machine, from, edge));
         Ok(PlanFile::new(false, names.map(|name| PlanLine::new(TestId::new(&classname, &name))).collect()))
     }
 }
 
-/// `from: input / output -> to`, which is also the name of its test.
+fn test_name(machine: &Machine, from: u32, edge: &Edge) -> String {
+    let mark = if from == machine.initial { "(initial) " } else { "" };
+    format!("{mark}{}", machine.transition(from, edge))
+}
+
+/// `from: input / output -> to`.
 impl fmt::Display for Transition<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let output = self.output.as_json();

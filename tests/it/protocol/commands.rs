@@ -121,7 +121,7 @@ fn reports_as_text() {
     exit: 0
     complete: 3 tests, one for each reachable transition
 
-      idle: connect / {"ok":true} -> open
+      (initial) idle: connect / {"ok":true} -> open
         send    connect
         expect  {"ok":true}
 
@@ -174,8 +174,13 @@ fn a_change_to_one_transition_renames_one_test() {
     // This shortens the word that reaches `locked`, and renumbers the states and the inputs.
     let shortcut = LOGIN.replace("rankdir=LR;", r#"start -> locked [label="abort / bye"]"#);
     let changed = |model: &str| plan(LOGIN).symmetric_difference(&plan(model)).cloned().collect::<Vec<_>>();
-    assert_eq!(changed(&shortcut), [r#"{"classname":"c","name":"start: abort / \"bye\" -> locked"}"#]);
+    assert_eq!(
+        changed(&shortcut),
+        [r#"{"classname":"c","name":"(initial) start: abort / \"bye\" -> locked"}"#]
+    );
     assert_eq!(changed(&LOGIN.replace("adiós", "ciao")).len(), 2);
+    let moved = SESSION.replace(r#""initial": "idle""#, r#""initial": "open""#);
+    assert_eq!(plan(SESSION).intersection(&plan(&moved)).count(), 0);
     let long = |end: &str| plan(&single("s", "a", &json!("é".repeat(500) + end)));
     assert!(long("1") != long("2") && long("1").first().unwrap().len() < 200);
 }
