@@ -12,8 +12,10 @@ mod tests;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex::Regex;
 
 use crate::model::{Invalid, TestId};
 
@@ -115,6 +117,14 @@ impl FromStr for Runner {
         let known = Self::ALL.into_iter().find(|runner| runner.name().eq_ignore_ascii_case(text));
         known.ok_or_else(|| Invalid(format!("{text:?} is not one of {}", Self::ALL.iter().join(", "))))
     }
+}
+
+/// The last separator or extension in a text. Such a text may be a path that lost the checkout's own,
+/// whether or not its file exists. pytest doubles a backslash.
+fn last_path_sign(text: &str) -> Option<usize> {
+    static SIGN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"/|\\\\|\.[A-Za-z]").expect("the pattern is valid"));
+    SIGN.find_iter(text).last().map(|sign| sign.start())
 }
 
 /// The working tree. Its absolute path is dropped from recorded names, but the runner still sees it.

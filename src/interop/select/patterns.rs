@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::Checkout;
+use super::{Checkout, last_path_sign};
 use crate::model::TestId;
 
 /// One filterset for each test; nextest runs their union.
@@ -95,7 +95,8 @@ fn titles_pattern(name: &str, checkout: &Checkout) -> String {
     let altered = checkout.altered_from(name);
     let words = name[..altered.unwrap_or(name.len())].split_whitespace().map(|word| match word {
         ">" | "›" => format!("{word}?"),
-        _ => regex::escape(word),
+        _ => last_path_sign(word)
+            .map_or_else(|| regex::escape(word), |at| format!("[^]*{}", regex::escape(&word[at..]))),
     });
     let mut pattern = String::new();
     for word in words {
@@ -124,9 +125,10 @@ pub(super) fn go(tests: &[&TestId], checkout: &Checkout) -> Option<Vec<String>> 
         let mut levels = test.name().split('/');
         let top = levels.next().unwrap_or_default();
         let below = &test.name()[top.len()..];
-        let sure = checkout
-            .altered_from(below)
-            .map_or(usize::MAX, |at| below[..at].matches('/').count().saturating_sub(1));
+        // Any level above a file's name may be part of its path.
+        let names_file = levels.clone().any(|level| last_path_sign(level).is_some());
+        let altered = if names_file { Some(0) } else { checkout.altered_from(below) };
+        let sure = altered.map_or(usize::MAX, |at| below[..at].matches('/').count().saturating_sub(1));
         std::iter::once(top)
             .chain(levels.take(sure))
             .map(|level| format!("^{}$", regex::escape(level)))

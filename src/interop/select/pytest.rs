@@ -2,10 +2,13 @@
 //! only the files on disk tell which dot was a slash.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use itertools::Itertools;
+use regex::Regex;
 
-use super::{Checkout, SelectError};
+use super::{Checkout, SelectError, last_path_sign};
 use crate::model::TestId;
 
 /// `None` stands for the whole suite.
@@ -19,9 +22,21 @@ pub(super) fn select(tests: &[&TestId], dir: &Path) -> Result<Option<Vec<String>
     for class in tests.chunk_by(|a, b| a.classname() == b.classname()) {
         match locate(class[0].classname(), dir).as_slice() {
             [] => return Err(SelectError::FileNotFound { test: class[0].clone(), dir: dir.to_owned() }),
-            [(file, classes)] => arguments.extend(class.iter().map(|test| {
-                format!("{file}{}::{}", classes.replace('.', "::"), selectable(test.name(), &checkout))
-            })),
+            [(file, classes)] => {
+                let source = std::fs::read(dir.join(file)).unwrap_or_default();
+                let source = String::from_utf8_lossy(&source);
+                let joined = joined_to_paths(&source);
+                let is_altered = |parameters: &str| {
+                    checkout.altered_from(parameters).is_some()
+                        || last_path_sign(parameters).is_some()
+                        || parameters
+                            .split(|c: char| !c.is_alphanumeric() && c != '_')
+                            .any(|it| joined.contains(it))
+                };
+                arguments.extend(class.iter().map(|test| {
+                    format!("{file}{}::{}", classes.replace('.', "::"), selectable(test.name(), is_altered))
+                }));
+            }
             // pytest refuses a node id that does not exist, so each possible file runs whole.
             several => arguments.extend(several.iter().map(|(file, _)| file.clone())),
         }
@@ -31,8 +46,22 @@ pub(super) fn select(tests: &[&TestId], dir: &Path) -> Result<Option<Vec<String>
     Ok(Some(arguments.into_iter().unique().map(as_path).collect()))
 }
 
-/// The name, without its parameters if pytest knows them by other text.
-fn selectable<'a>(name: &'a str, checkout: &Checkout) -> &'a str {
+/// The words that a Python file makes the end of a path. Once the checkout's path is dropped, nothing
+/// else tells them from plain parameters.
+fn joined_to_paths(source: &str) -> HashSet<&str> {
+    static JOINED: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"(?x)
+            (?: ["'}] /                                                  # ROOT + "/word", f"{ROOT}/word"
+              | / \s* ["']                                               # ROOT / "word"
+              | (?: path\.join | joinpath | with_name | abspath | realpath | Path ) \( [^"'\n]* ["']
+            ) (\w+)"#;
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    JOINED.captures_iter(source).map(|found| found.extract::<1>().1[0]).collect()
+}
+
+/// The name, without its parameters if pytest may know them by other text.
+fn selectable(name: &str, is_altered: impl Fn(&str) -> bool) -> &str {
     let (function, parameters) = name.split_at(name.find(['[', '@']).unwrap_or(name.len()));
     // pytest-xdist appends `@group`.
     let parameters = if parameters.starts_with('[') {
@@ -40,11 +69,7 @@ fn selectable<'a>(name: &'a str, checkout: &Checkout) -> &'a str {
     } else {
         ""
     };
-    if checkout.altered_from(parameters).is_some() {
-        function
-    } else {
-        &name[..function.len() + parameters.len()]
-    }
+    if is_altered(parameters) { function } else { &name[..function.len() + parameters.len()] }
 }
 
 /// Each file that the class name may begin with, as a path from `dir`, and the rest of the name.

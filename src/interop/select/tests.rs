@@ -49,7 +49,9 @@ fn pytest_is_given_only_node_ids_that_exist() {
         (("t.a", "test[#x1B]"), &["t/a.py::test"]),
         (("t.a", "test[1-t/a.py]"), &["t/a.py::test"]),
         (("t.a", "test[.]"), &["t/a.py::test"]),
-        (("t.a", "test[cat/dog-1.5]"), &["t/a.py::test[cat/dog-1.5]"]),
+        (("t.a", "test[no_such.txt]"), &["t/a.py::test"]),
+        (("t.a", "test[1-no/such]"), &["t/a.py::test"]),
+        (("t.a", "test[cat-1.5]"), &["t/a.py::test[cat-1.5]"]),
     ] {
         assert_eq!(select(Runner::Pytest, &files, &[test]).unwrap(), expected);
     }
@@ -65,6 +67,10 @@ fn a_pattern_leaves_open_what_recording_may_have_changed() {
     assert_eq!(jest, [r"--testNamePattern=^\s*(?:reads[^]*)\s*$"]);
     let go = select(Runner::Go, &[], &[("a", "TestA/ok/key_***/deep")]).unwrap();
     assert_eq!(go[0], "-run=^TestA$/^ok$");
+
+    let jest = select(Runner::Jest, &[], &[("lacks (gone.txt) too", "lacks (gone.txt) too")]).unwrap();
+    assert_eq!(jest, [r"--testNamePattern=^\s*(?:lacks\s+[^]*\.txt\)\s+too)\s*$"]);
+    assert_eq!(select(Runner::Go, &[], &[("a", "TestA/lacks_no/such.txt")]).unwrap()[0], "-run=^TestA$");
 }
 
 #[test]

@@ -40,12 +40,21 @@ fn pytest_selects_exactly_from_any_folder() {
 #[ignore = "needs pytest: .ci/install-runners"]
 fn pytest_selects_a_test_whose_name_lost_the_checkouts_path() {
     let project = Project::new(Runner::Pytest, PYTEST);
-    let source = "import pytest\n@pytest.mark.parametrize('path', [__file__])\ndef test_file(path): pass\n";
-    project.write("tests/test_paths.py", source);
-    let recorded = TestId::new("tests.test_paths", "test_file[tests/test_paths.py]");
-    let ran = project.run(&Runner::Pytest.select(&[recorded], &project.root()).unwrap());
-    let own_name = format!("test_file[{}/tests/test_paths.py]", project.root().display());
-    assert_eq!(names(&ran), [TestId::new("tests.test_paths", &own_name)].into());
+    for (path, recorded) in [
+        ("__file__", "test_paths.py"),
+        ("os.path.dirname(__file__) + '/no_such.txt'", "no_such.txt"),
+        ("os.path.dirname(__file__) + '/no_such'", "no_such"),
+        ("os.path.join(os.getcwd(), 'no_such')", "no_such"),
+        ("str(pathlib.Path.cwd() / 'no_such')", "no_such"),
+    ] {
+        let test =
+            format!("@pytest.mark.parametrize('path', [{path}, 'plain'])\ndef test_file(path): pass\n");
+        project.write("test_paths.py", &format!("import os, pathlib, pytest\n{test}"));
+        let id = |parameter: &str| TestId::new("test_paths", &format!("test_file[{parameter}]"));
+        let ran = project.run(&Runner::Pytest.select(&[id(recorded)], &project.root()).unwrap());
+        assert!(names(&ran).contains(&id(&format!("{}/{recorded}", project.root().display()))), "{path}");
+        assert_eq!(project.extra_tests(".", &[id("plain")]), NONE);
+    }
 }
 
 #[test]
