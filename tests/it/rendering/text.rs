@@ -11,8 +11,8 @@ fn no_line_is_a_command_to_a_ci_provider() {
     record_xml(
         &repo,
         r#"<testcase classname="t" name="a"/>
-        <testcase name="::error::zq ##[error]zq"><failure message="::error file=f,line=1::zq"/></testcase>
-        <testcase name="b"><failure>##vso[task.complete]zq</failure></testcase>"#,
+        <testcase classname="::error" name="zq ##[error]zq"><failure message="::error file=f,line=1::zq"/></testcase>
+        <testcase classname="t" name="b"><failure>##vso[task.complete]zq</failure></testcase>"#,
     );
     for line in ["verify", "verify --color always", "show", "diff", "retry", "retry --runner nextest"] {
         let text = rendered(&repo, line, "text");
@@ -20,8 +20,8 @@ fn no_line_is_a_command_to_a_ci_provider() {
         assert!(!text.contains("##[") && !text.contains("##vso["), "{text}");
         assert!(!text.lines().any(|line| line.trim_start().starts_with("::")), "{text}");
     }
-    let words = repo.sh(r#"eval "printf '%s\n' $(testledger retry --runner go)""#).exits(0).stdout;
-    assert!(words.contains(r"::error::zq \#\#\[error\]zq"), "{words}");
+    let words = repo.sh(r#"eval "printf '%s\n' $(testledger retry --runner nextest)""#).exits(0).stdout;
+    assert!(words.contains("test(=zq ##[error]zq)"), "{words}");
 }
 
 #[test]
