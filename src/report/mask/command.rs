@@ -20,11 +20,11 @@ pub(super) fn mask(search: &mut Search, args: &[String]) -> Vec<String> {
     let whole_values = previous.zip(args).map(|(previous, arg)| {
         let start = match arg.split_once('=') {
             _ if previous.starts_with('-') && is_secret(previous) && !arg.starts_with('-') => 0,
-            _ if has_curl && matches!(previous, "-u" | "--user") => {
+            _ if has_curl && holds_login(previous, arg) => {
                 shapes::after_user(arg.as_bytes(), 0..arg.len()).map_or(arg.len(), |password| password.start)
             }
             // `API_KEY=x make test` is a script, in which the value ends at the space.
-            Some((name, _)) if is_secret(name) && !is_script_flag(previous) => name.len() + 1,
+            Some((name, _)) if is_secret(name) && !ends_in_option(previous, 'c') => name.len() + 1,
             _ => arg.len(),
         };
         arg.split_at(start)
@@ -40,7 +40,15 @@ pub(super) fn mask(search: &mut Search, args: &[String]) -> Vec<String> {
         .collect()
 }
 
-/// `-c` of a shell, alone or after other letters.
-fn is_script_flag(arg: &str) -> bool {
-    arg.len() <= 5 && arg.starts_with('-') && !arg.starts_with("--") && arg.ends_with('c')
+/// Whether curl finds `user:password` in `arg`.
+fn holds_login(previous: &str, arg: &str) -> bool {
+    let is_joined = |rest: &str| shapes::before_login(rest.as_bytes()).is_some();
+    let mut flags = shapes::CURL_USER_FLAGS.into_iter().map(str::trim_start);
+    ends_in_option(previous, 'u')
+        || flags.any(|flag| previous == flag || arg.strip_prefix(flag).is_some_and(is_joined))
+}
+
+/// Whether `arg` is this one-letter option, alone or after other letters.
+fn ends_in_option(arg: &str, letter: char) -> bool {
+    arg.len() <= 5 && arg.starts_with('-') && !arg.starts_with("--") && arg.ends_with(letter)
 }

@@ -11,6 +11,8 @@ mod checkout;
 mod command;
 mod edit;
 mod escapes;
+mod extent;
+mod key;
 mod literals;
 mod names;
 mod piece;

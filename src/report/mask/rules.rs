@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use super::assignment;
 use super::literals::Literals;
 use super::names::Names;
+use super::scan::head;
 use super::shapes::{self, Body};
 
 /// A kind of secret.
@@ -24,13 +25,8 @@ pub(super) fn literals() -> impl Iterator<Item = (String, Rule)> {
     let cases = |word: &&str| [word.to_string(), word[..1].to_uppercase() + &word[1..], word.to_uppercase()];
     let words = assignment::WORDS.iter().flat_map(cases).map(|word| (word, Rule::Assignment));
     let tokens = shapes::TOKENS.iter().map(|&(prefix, body)| (prefix, Rule::Token(body)));
-    let others = [
-        ("Bearer ", Rule::Bearer),
-        ("-----BEGIN", Rule::PrivateKey),
-        ("://", Rule::Url),
-        (" -u ", Rule::CurlUser),
-        (" --user ", Rule::CurlUser),
-    ];
+    let others = [("Bearer ", Rule::Bearer), ("-----BEGIN", Rule::PrivateKey), ("://", Rule::Url)];
+    let others = others.into_iter().chain(shapes::CURL_USER_FLAGS.map(|flag| (flag, Rule::CurlUser)));
     words.chain(tokens.chain(others).map(|(literal, rule)| (literal.to_owned(), rule)))
 }
 
@@ -56,12 +52,17 @@ pub(super) fn find(text: &str, names: &Names, in_command: bool, mut found: impl 
 impl Rule {
     /// If the rule may match at its literal once `report` is unescaped: how far the report was read.
     pub(super) fn may_match(self, report: &str, at: Range<usize>, names: &Names) -> Option<usize> {
-        let (bytes, end) = (report.as_bytes(), at.end);
+        /// Each block of a report is searched on its own, so none may follow a token to the report's end.
+        const MAX_FOLLOWED: usize = 4096;
+
+        let (bytes, end) = (head(report.as_bytes(), at.end + MAX_FOLLOWED), at.end);
         match self {
+            // Its dots may lie further on.
+            Self::Token(Body::Jwt) => Self::Token(shapes::JWT_START).may_match(report, at, names),
             Self::Token(body) => shapes::token(bytes, at, body).map(|token| token.end),
             Self::Bearer => shapes::bearer(bytes, at).map(|token| token.end),
             Self::PrivateKey => shapes::private_key_header(bytes, at),
-            Self::Url => shapes::may_have_userinfo(bytes, at).then_some(end),
+            Self::Url => shapes::may_have_userinfo(report.as_bytes(), at).then_some(end),
             Self::CurlUser => Some(end),
             Self::Assignment => assignment::is_possible(report, at, names).then_some(end),
         }

@@ -30,9 +30,63 @@ pub(super) fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
 }
 
+pub(super) fn is_quote(byte: u8) -> bool {
+    matches!(byte, b'"' | b'\'' | b'`')
+}
+
 /// What stands between the `[` and the `m` of a terminal's colour code.
-pub(super) fn is_colour(byte: u8) -> bool {
+fn is_colour(byte: u8) -> bool {
     byte.is_ascii_digit() || byte == b';'
+}
+
+/// The length of the colour code that `text` starts with.
+fn colour(text: &[u8]) -> Option<usize> {
+    /// XML cannot hold the escape character, so each runner has its own spelling. Vitest drops it.
+    const ESCAPES: &[&str] =
+        &["", "\x1b", "#x1B", "&#27;", "&amp#27;", "\\x1b", "\\u001b", "\\033", "\\e", "\u{fffd}", "␛"];
+
+    text.first().filter(|byte| !byte.is_ascii_alphanumeric())?;
+    let bracket = head(text, 9).iter().position(|&byte| byte == b'[')?;
+    let end = bracket + 1 + run(head(&text[bracket + 1..], 32), is_colour);
+    let is_code = match text.get(end)? {
+        b'm' => bracket > 0 || end > 1,
+        // grep and GCC erase the rest of the line after each colour.
+        b'K' => bracket > 0,
+        _ => false,
+    };
+    let is_escape = |escape: &&str| text[..bracket].eq_ignore_ascii_case(escape.as_bytes());
+    (is_code && ESCAPES.iter().any(is_escape)).then_some(end + 1)
+}
+
+/// The length of the colour codes that `text` starts with, and of what `other` measures between them.
+/// It stops after about `MAX_GAP` bytes, and never inside a character.
+fn gap(text: &[u8], other: impl Fn(&[u8]) -> Option<usize>) -> usize {
+    const MAX_GAP: usize = 128;
+
+    let mut at = 0;
+    while let Some(length) = other(&text[at..]).or_else(|| colour(&text[at..])).filter(|_| at < MAX_GAP) {
+        at += length;
+    }
+    at
+}
+
+/// The length of the colour codes that `text` starts with.
+pub(super) fn colours(text: &[u8]) -> usize {
+    gap(text, |_| None)
+}
+
+/// The length of the spaces and colour codes that `text` starts with.
+pub(super) fn blank(text: &[u8]) -> usize {
+    gap(text, |rest| matches!(rest, [b' ' | b'\t', ..]).then_some(1))
+}
+
+/// As [`blank`], with line breaks too, even escaped ones.
+pub(super) fn space(text: &[u8]) -> usize {
+    gap(text, |rest| match rest {
+        [b' ' | b'\t' | b'\n' | b'\r', ..] => Some(1),
+        [b'\\', b'n' | b'r' | b't', ..] => Some(2),
+        _ => None,
+    })
 }
 
 /// Whether a new word starts after `before`. The letter that ends `\n`, `%3D` or a colour code is no word.

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::scan::{at_word_start, head, is_base64, is_word, run, run_back, tail};
+use super::extent;
+use super::scan::{at_word_start, blank, head, is_base64, is_word, run, run_back, tail};
 
 /// The longest `user:password` that is looked for in a URL.
 const MAX_USERINFO: usize = 4096;
@@ -25,6 +26,12 @@ pub(super) enum Body {
     /// The rest of a JSON Web Token.
     Jwt,
 }
+
+/// What a JSON Web Token is, but for its dots.
+pub(super) const JWT_START: Body = Body::Random(20);
+
+/// The options by which curl takes `user:password`, each after a space.
+pub(super) const CURL_USER_FLAGS: [&str; 3] = [" -u", " --user", " --proxy-user"];
 
 /// The prefixes that issuers put on their tokens.
 pub(super) const TOKENS: &[(&str, Body)] = &[
@@ -81,8 +88,8 @@ pub(super) fn token(text: &[u8], prefix: Range<usize>, body: Body) -> Option<Ran
             (length == 16 && starts_word()).then_some(length)
         }
         Body::Jwt => {
-            let body = if starts_word() { dotted(b'.') } else { &[] };
-            (body.len() >= 20 && memchr::memchr_iter(b'.', body).count() >= 2).then_some(body.len())
+            let body = &text[prefix.end..token(text, prefix.clone(), JWT_START)?.end];
+            (memchr::memchr_iter(b'.', body).count() >= 2).then_some(body.len())
         }
     };
     Some(prefix.start..prefix.end + length?)
@@ -167,12 +174,21 @@ fn authority(rest: &[u8]) -> &[u8] {
     &rest[..(0..rest.len()).find(|&at| ends(at)).unwrap_or(rest.len())]
 }
 
-/// The word after curl's `-u` or `--user`.
+/// The value of one of the [`CURL_USER_FLAGS`]: `-u x`, `-ux`, `--user=x`.
 pub(super) fn curl_user(text: &[u8], flag: Range<usize>) -> Option<Range<usize>> {
     let line = tail(&text[..flag.start], 1000);
     memmem::find(&line[line.len() - run_back(line, |byte| byte != b'\n')..], b"curl")?;
-    let rest = &text[flag.end..];
-    Some(flag.end..flag.end + run(rest, |byte| byte > b' '))
+    let start = flag.end + before_login(&text[flag.end..])?;
+    extent::quoted(text, start).or_else(|| Some(start..start + run(&text[start..], |byte| byte > b' ')))
+}
+
+/// The length of what stands between such an option and its value. `None` if it goes on, as `--user-agent` does.
+pub(super) fn before_login(rest: &[u8]) -> Option<usize> {
+    match rest {
+        [b'-', ..] => None,
+        [b'=', ..] => Some(1),
+        _ => Some(blank(rest)),
+    }
 }
 
 /// The password in `user:password`, which may be quoted.

@@ -3,6 +3,7 @@
 //! Unlike a parser it never gives up, so no fault in the markup hides the rest of a report from masking,
 //! and it looks inside a tag only where there is a suspect.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::{memchr, memchr3, memmem};
@@ -12,10 +13,11 @@ use super::names::{Names, Secrecy};
 use super::piece::{Piece, Role, Suspects};
 use super::scan::{head, run, run_back, tail};
 
-/// Elements that give a `name` a `value`.
-const PROPERTIES: &[&str] = &["property", "setting", "trait"];
+/// Elements that give a name a value, in attributes, as their text or in elements of their own.
+const PROPERTIES: &[&str] = &["item", "property", "setting", "trait"];
 /// What each of those, and the `Key` and `Value` of TRX, is found by.
-pub(super) const PROPERTY_CLUES: &[&str] = &["<property", ":property", "<setting", "<trait", "<Key>"];
+pub(super) const PROPERTY_CLUES: &[&str] =
+    &["<item", "<property", ":property", "<setting", "<trait", "<Key>"];
 /// Elements that hold tests.
 const SUITES: &[&str] =
     &["testsuites", "testsuite", "testrun", "test-run", "test-suite", "assembly", "collection"];
@@ -64,9 +66,10 @@ const MAX_FACT: usize = 39;
 pub(super) fn pieces(report: &str, mut suspects: Suspects, names: &Names, mut visit: impl FnMut(Piece)) {
     let bytes = report.as_bytes();
     let mut at = 0;
-    // What the last tag says of the text that follows it, and what a `Key` says of the next `Value`.
+    // What the last tag says of the text that follows it, and what a name says of the next `value` element.
     let (mut text_role, mut value_role) = (None, None);
-    while at < bytes.len() && !(suspects.is_empty() && text_role.or(value_role).is_none()) {
+    let mut in_property = false;
+    while at < bytes.len() && (!suspects.is_empty() || in_property || text_role.or(value_role).is_some()) {
         let tag = text_end(report, at);
         if (suspects.take_before(tag) || text_role.is_some()) && at < tag {
             visit(Piece { range: at..tag, role: text_role.unwrap_or(Role::Text), is_escaped: true });
@@ -85,7 +88,7 @@ pub(super) fn pieces(report: &str, mut suspects: Suspects, names: &Names, mut vi
             continue;
         }
         at = tag_end(bytes, tag);
-        if (suspects.any_before(at) || value_role.is_some()) && tag < at {
+        if (suspects.any_before(at) || in_property || value_role.is_some()) && tag < at {
             let tag = Tag::new(report, tag..at);
             let property = tag.property_role(names);
             for (attribute, range) in tag.attributes() {
@@ -100,10 +103,14 @@ pub(super) fn pieces(report: &str, mut suspects: Suspects, names: &Names, mut vi
             }
             suspects.take_before(at);
             if tag.is_start() {
-                text_role = property.or(value_role.take().filter(|_| tag.name == "Value"));
-                if tag.name == "Key" {
+                text_role = property.or(value_role.take_if(|_| tag.name.eq_ignore_ascii_case("value")));
+                if tag.name == "Key" || (in_property && matches!(tag.name, "key" | "name")) {
                     value_role = role_of_value(&unescape(&report[at..text_end(report, at)]), names);
+                } else if PROPERTIES.contains(&tag.name) {
+                    (in_property, value_role) = (true, property);
                 }
+            } else if tag.ends_property() {
+                (in_property, value_role) = (false, None);
             }
         }
     }
@@ -122,7 +129,11 @@ pub(super) fn may_be_hidden_property(report: &str, clue: Range<usize>, names: &N
     };
     let end = tag_end(head(bytes, start + MAX_TAG), start);
     let is_cut = end == start + MAX_TAG;
-    is_cut || &report[clue] == "<Key>" || Tag::new(report, start..end).property_role(names).is_some()
+    // A tag without attributes leaves the name to an element.
+    is_cut
+        || &report[clue.clone()] == "<Key>"
+        || end == clue.end + 1
+        || Tag::new(report, start..end).property_role(names).is_some()
 }
 
 fn role_of_value(name: &str, names: &Names) -> Option<Role> {
@@ -189,6 +200,11 @@ impl<'a> Tag<'a> {
         !self.name.is_empty() && !self.text.ends_with("/>")
     }
 
+    fn ends_property(&self) -> bool {
+        let name = self.text.strip_prefix("</").map(|rest| local(rest.trim_end_matches('>').trim_end()));
+        name.is_some_and(|name| PROPERTIES.iter().any(|property| name.eq_ignore_ascii_case(property)))
+    }
+
     /// Each quoted value, after the name that stands before it.
     fn attributes(&self) -> impl Iterator<Item = (&'a str, Range<usize>)> {
         let (text, bytes, offset) = (self.text, self.text.as_bytes(), self.offset);
@@ -203,13 +219,26 @@ impl<'a> Tag<'a> {
         })
     }
 
-    /// The role of this property's value, if it is masked whole.
+    /// The unescaped value of the first attribute with one of these names.
+    fn attribute(&self, names: &[&str]) -> Option<Cow<'a, str>> {
+        let (_, value) = self.attributes().find(|(attribute, _)| names.contains(attribute))?;
+        Some(unescape(&self.text[value.start - self.offset..value.end - self.offset]))
+    }
+
+    /// The role of this property's value, if it is masked whole. Any element with a `value` counts as one.
     fn property_role(&self, names: &Names) -> Option<Role> {
         if !PROPERTIES.contains(&self.name) {
-            return None;
+            self.attribute(&["value"])?;
         }
-        let (_, name) = self.attributes().find(|(attribute, _)| *attribute == "name")?;
-        role_of_value(&unescape(&self.text[name.start - self.offset..name.end - self.offset]), names)
+        match &*self.attribute(&["name", "key"])? {
+            // NUnit sums up the items that follow as `[DbPassword, x], [Host, y]`.
+            "TestParametersDictionary" => {
+                let summary = self.attribute(&["value"])?;
+                let mut keys = summary.split('[').filter_map(|entry| Some(entry.split_once(", ")?.0));
+                keys.any(|key| role_of_value(key, names).is_some()).then_some(Role::Hidden)
+            }
+            name => role_of_value(name, names),
+        }
     }
 
     /// `None` for a namespace or a schema, which is markup.
@@ -223,7 +252,7 @@ impl<'a> Tag<'a> {
             ("test", "type") | (_, "testName") => Role::Name,
             (element, _) if NAMES.contains(&attribute) && TESTS.contains(&element) => Role::Name,
             (element, _) if NAMES.contains(&attribute) && SUITES.contains(&element) => Role::Fact,
-            (element, "name") if PROPERTIES.contains(&element) => Role::Fact,
+            (element, "name" | "key") if PROPERTIES.contains(&element) => Role::Fact,
             ("test-suite", "type") => Role::Fact,
             _ if FACTS.contains(&attribute) && length <= MAX_FACT => Role::Fact,
             _ => match names.in_text(attribute) {

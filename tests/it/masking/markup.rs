@@ -13,10 +13,15 @@ fn properties_are_masked_by_name() {
         r#"<setting name="Token" value="{}"/>"#,
         r#"<trait name="Password" value="{}"/>"#,
         "<Property><Key>ApiKey</Key>\n<Value>{}</Value></Property>",
+        r#"<setting name="TestParametersDictionary" value="{}"><item key="DbPassword" value="{}"/></setting>"#,
+        r#"<property name="db.password"><note>n</note><value>{}</value></property><value>v</value>"#,
+        r#"<property name="db.password">{}</property><value>v</value>"#,
+        "<property><name>db.password</name><value>{}</value></property>",
+        r#"<parameter name="password" value="{}"/>"#,
         r#"<connection password="{}"/>"#,
     ] {
         let report = format!(r#"<testsuite>{report}<property name="java.version" value="21"/></testsuite>"#);
-        assert_eq!(stored(&masker, &report.replace("{}", "x y")), report.replace("{}", "***"));
+        assert_eq!(stored(&masker, &report.replace("{}", "[DbPassword, x y]")), report.replace("{}", "***"));
     }
 }
 
@@ -115,6 +120,13 @@ fn secrets_are_found_across_the_blocks_of_a_large_report() {
     // Each token starts one byte earlier in its 64 KiB than the last.
     let report = with_output(&format!("{}{{}} ", " ".repeat((64 << 10) - token.len() - 2)).repeat(100));
     assert!(stored(&masker, &report.replace("{}", &token)) == report.replace("{}", "***"));
+}
+
+#[test]
+fn a_token_longer_than_a_block_is_masked_whole() {
+    for token in ["ghp_".repeat(50_000), format!("eyJ{0}.{0}.{0}", random(70_000))] {
+        assert!(stored(&masker(&[]), &with_output(&token)) == with_output("***"));
+    }
 }
 
 #[test]

@@ -14,6 +14,8 @@ const FRAGMENTS: &str = "<|>|</|/>|\"|'|=|:| |\n|\r\n|\\|\\n|&|;|,|[|]|(|)|*|***
     <![CDATA[|]]>|<!--|-->|<?|?>|<!DOCTYPE|&amp;|&quot;|&gt;|&#10;|&#112;|&#x|<testcase name=\"|<property name=\"|\
     \" value=\"|\"/>|\">|<Key>|<Value>|<a>|</a>|env.|password|token|api_key|Authorization|Cookie|Bearer |Basic |\
     -D|://|curl| -u |ghp_|sk-|eyJ|AKIA|0123456789ABCDEF|-----BEGIN PRIVATE KEY|-----END|-----|ok 1 - |not ok|1..|\
+    \x1b|\x1b[|[3|2m|\x1b[0m|#x1B|&#27;|\u{fffd}|東|{|}|password: |password=|value|Some(|<item key=\"|<value>|\
+    <property>|</property>|<name>| -u| --user=|\
     # SKIP |# Subtest: |Bail out!|---|/home/dev/app|/home/dev/app/|short&pw|a long, secret value";
 
 fn soup(rng: &mut Rng) -> String {
@@ -46,6 +48,19 @@ fn no_bytes_make_it_panic() {
             bytes.insert(rng.usize(..=bytes.len()), rng.u8(..));
         }
         assert!(masker.mask(&bytes).is_none_or(|masked| masked.values + masked.checkout_paths > 0));
+    }
+}
+
+#[test]
+fn nothing_around_a_sign_splits_a_character() {
+    let masker = soup_masker();
+    let bits = ["", "\x1b", "[", "3", "m", "é", "\u{fffd}", " ", "'", "\\", "{", "(", ","];
+    for start in ["password", "password: ", "token=", "Authorization: Basic", "curl -u"] {
+        for (a, b, c) in itertools::iproduct!(bits, bits, bits) {
+            let text = format!("{start}{a}{b}{c}🚀x");
+            let once = masker.mask_text(&text);
+            assert_eq!(masker.mask_text(&once), once, "{text:?}");
+        }
     }
 }
 

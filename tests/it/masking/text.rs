@@ -39,6 +39,22 @@ fn values_are_known_by_what_stands_around_them() {
         "headers[\"Authorization\"] = \"Bearer {}\"",
         "curl -H \"Authorization: Basic {}\" localhost",
         "curl -s -u deploy:{} localhost",
+        "curl --user=bob:{} localhost",
+        "curl -ubob:{} localhost",
+        "curl --proxy-user 'bob:{}' localhost",
+        r#"[{"name":"Authorization","value":"Basic {}"}]"#,
+        r#"{"name":"DB_PASSWORD","value":"{}"}"#,
+        r#""{\n  \"Key\": \"api_key\",\n  \"Value\": \"{}\"\n}""#,
+        "{\n  \"name\": \"DB_PASSWORD\",\n  \"value\": \"{}\"\n}",
+        "{ name: 'DB_PASSWORD', value: '{}' }",
+        "- name: DB_PASSWORD\n  value: {}",
+        "Header(name=Authorization, value=Basic {})",
+        r#"<add key="DbPassword" value="{}"/>"#,
+        "authorization: [ 'Basic {}' ]",
+        "authorization: [\n  'Basic {}'\n]",
+        "password: [ '{}' ]",
+        "Login { password: Some(\"{}\") }",
+        "token: Some(\n    Secret(\"{}\"),\n)",
         "sent Bearer {}{}",
         "X-Api-Key: {}\nHost: localhost",
         "{\"client_secret\": \"{}\", \"scope\": \"all\"}",
@@ -65,11 +81,51 @@ fn values_are_known_by_what_stands_around_them() {
 }
 
 #[test]
+fn colour_codes_hide_nothing_in_any_runners_spelling() {
+    let (masker, secret) = (masker(&[]), random(14));
+    for escape in ["\x1b", "", "#x1B", "&#27;", "\\u001b", "\\x1b", "\u{fffd}"] {
+        // `<` starts a colour and `>` ends it.
+        let paint =
+            |line: &str| line.replace('<', &format!("{escape}[1;32m")).replace('>', &format!("{escape}[39m"));
+        for line in [
+            "{ password: <'{}'> }",
+            "<password>: <{}>",
+            "<pwd>=<{}> next",
+            "<'api_key'><:> <'{}'>",
+            "<\"><token><\">: <\"{}\">",
+            "<authorization>: <'Basic {}'>",
+            "Authorization: <Basic> <{}>",
+            "authorization: [ <'Basic {}'> ]",
+            "{ name: <'DB_PASSWORD'>, value: <'{}'> }",
+        ] {
+            assert_masks(&masker, &paint(line).replace("{}", &secret), &paint(line).replace("{}", "***"));
+        }
+        for line in ["<def> login(password: <str>):", "password=<None>", "password=os.environ[<'><X1><'>]"] {
+            assert_masks(&masker, &paint(line), &paint(line));
+        }
+    }
+}
+
+#[test]
 fn a_password_is_masked_whatever_it_holds() {
     let masker = masker(&[]);
     for (line, expected) in [
         ("{User:u Password:hunter2}", "{User:u Password:***}"),
         ("password=abc", "password=***"),
+        ("DB_PASSWORD=Xk(aB)9zQ71", "DB_PASSWORD=***"),
+        ("DB_PASSWORD=Xk(aB).9zQ71 x", "DB_PASSWORD=*** x"),
+        ("DB_PASSWORD=Xk(aBzQ", "DB_PASSWORD=***"),
+        ("Password=q[Tz]81kkLm;User=x", "Password=***;User=x"),
+        ("password={Ab3;kkz991}", "password={***}"),
+        ("PWD=x;Pwd={a b;c=}}d};Uid=u", "PWD=x;Pwd={***};Uid=u"),
+        ("password={Ab3kkz991}", "password={***}"),
+        ("PASSWORD=(Zq81kkLmE", "PASSWORD=(***"),
+        ("PASSWORD=[Zq]81kkLmE", "PASSWORD=[***"),
+        ("DB_PASSWORD=ab'Zq81kkLm2", "DB_PASSWORD=***"),
+        ("DB_PASSWORD=ab\",Zq`#81kkLm2 x", "DB_PASSWORD=*** x"),
+        ("['password=abc','x'] \"password=abc\".trim()", "['password=***','x'] \"password=***\".trim()"),
+        ("password: \x1b[éx", "password: \x1b[éx"),
+        ("curl -u 'bob:a b' localhost", "curl -u 'bob:***' localhost"),
         ("password=a&b;c<d,e(1 next", "password=*** next"),
         ("password: hunter\nuser: u", "password: ***\nuser: u"),
         (r#"{"password": "a \" b\\", "x": 1}"#, r#"{"password": "***", "x": 1}"#),
@@ -96,6 +152,20 @@ fn ordinary_text_stays() {
         "password=os.environ['PASSWORD']",
         "self.token = response.access_token",
         "token=make_token()",
+        "login(password=passwords[0], token=tokens.get(user).strip())",
+        "password=read(\n    path,\n)",
+        "password=os.getenv(\"DB_PASSWORD_2024\", \"\")",
+        "password: getenv(\"DB_PASSWORD_2024\")",
+        "get(url, auth=(username1, password))",
+        "f'password={password2};token={self.token!r};pwd={quote(pw)}'",
+        "<Login password={state.password} token={a + b} />",
+        "password: {minLength:12345678}, credentials={}",
+        "password=(not set)",
+        "def store(token, value=123456789):",
+        "fill(name='password', value=typed)",
+        "errors: { password: [ 'is too short' ] }",
+        "allow = ['Authorization', 'Content-Type']",
+        "curl --user-agent tool:1 localhost",
         "def login(password: str) -> None:",
         "Invalid password: expected a string",
         "password=None",
@@ -161,6 +231,10 @@ fn commands_lose_their_secrets() {
         ("sh -c 'API_KEY=x make --secret \"a b\" test'", "sh -c 'API_KEY=*** make --secret \"***\" test'"),
         ("run --db postgres://u:p@h from-the-environment", "run --db postgres://u:***@h ***"),
         ("curl -u me:pw localhost", "curl -u me:*** localhost"),
+        ("curl --user=me:pw '-ume:p w' -su me:pw h:1", "curl --user=me:*** -ume:*** -su me:*** h:1"),
+        ("curl --user-agent=a:1 h:1", "curl --user-agent=a:1 h:1"),
+        ("sh -c 'curl -ume:pw h; x \"--password=Xk(aB)\"'", "sh -c 'curl -ume:*** h; x \"--password=***)\"'"),
+        ("sh -c 'x \"--password=Xk(aB)9zQ71\"'", "sh -c 'x \"--password=***\"'"),
         ("run --token abcdefghij --also abcdefghij", "run --token *** --also ***"),
         (
             "jest --passWithNoTests src --no-password a --token -v",
