@@ -32,7 +32,12 @@ impl Draft {
     /// Notes one more sign of how it ended. Any sign outranks a pass, and the worst sign holds.
     #[inline]
     pub fn mark(&mut self, outcome: Outcome) {
-        if self.outcome == Outcome::Passed || outcome > self.outcome.max(Outcome::Passed) {
+        if let (Outcome::Recovered, Outcome::Skipped) | (Outcome::Skipped, Outcome::Recovered) =
+            (self.outcome, outcome)
+        {
+            // It failed, and its retry was skipped, so it never passed.
+            self.outcome = Outcome::Failed;
+        } else if self.outcome == Outcome::Passed || outcome > self.outcome.max(Outcome::Passed) {
             self.outcome = outcome;
         }
     }

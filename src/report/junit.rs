@@ -3,6 +3,7 @@
 //! Every `testcase` is found, whatever holds it, unless that is captured output.
 
 use super::cases::{Cases, Draft, Words};
+use super::error::quote;
 use super::runners::{self, ClosedSuite, Habit, Rule, Seen, Suite};
 use super::text::seconds;
 use super::xml::{Element, Value, Xml};
@@ -71,7 +72,7 @@ impl<'a> Junit<'_, 'a> {
 
     fn case(&mut self, element: &Element<'a>, suite: &mut Suite<'a>) -> Result<(), ReadError> {
         let mut draft = Draft::new(element.at, suite.number);
-        let (mut name, mut classname) = (None, None);
+        let (mut name, mut classname, mut unknown_status) = (None, None, None);
         let [mut class, mut file, mut line] = [Value::default(); 3];
         self.xml.visit_attributes(element, |key, value| match key {
             "name" => name = Some(value),
@@ -80,7 +81,10 @@ impl<'a> Junit<'_, 'a> {
             "class" => class = value,
             "file" => file = value,
             "line" => line = value,
-            "status" | "result" => draft.mark(status(value.0)),
+            "status" | "result" => match status(value.0) {
+                Some(outcome) => draft.mark(outcome),
+                None => unknown_status = Some((key, value)),
+            },
             "ignored" if value.0 == "true" => draft.mark(Outcome::Skipped),
             _ => {}
         })?;
@@ -88,6 +92,10 @@ impl<'a> Junit<'_, 'a> {
         let mut message = None;
         while let Some(child) = self.xml.child(element)? {
             message = message.or(self.case_child(&child, suite, &mut draft)?);
+        }
+        if let Some((key, word)) = unknown_status.filter(|_| draft.outcome == Outcome::Passed) {
+            let words = Words::message(format!("its {key} \"{}\" is no known outcome", quote(&word.name())));
+            self.cases.conclude(&mut draft, element.at, Outcome::Errored, words);
         }
 
         if name.is_none() && draft.outcome == Outcome::Passed {
@@ -150,18 +158,35 @@ impl<'a> Junit<'_, 'a> {
     }
 }
 
-/// What a `status` or `result` attribute says. `run`, `completed` and unknown words say nothing.
-fn status(word: &str) -> Outcome {
-    const WORDS: [(Outcome, &[&str]); 5] = [
-        (Outcome::Passed, &["run", "completed", "passed"]),
-        (Outcome::Failed, &["fail", "failed", "failure", "timeout", "timedout", "aborted"]),
-        (Outcome::Errored, &["error", "errored", "broken", "crashed", "panicked", "interrupted"]),
-        (Outcome::Recovered, &["flaky"]),
-        (
-            Outcome::Skipped,
-            &["skip", "skipped", "disabled", "notrun", "suppressed", "ignored", "pending", "untested"],
-        ),
-    ];
-    let said = WORDS.iter().find(|(_, words)| words.iter().any(|w| w.eq_ignore_ascii_case(word.trim())));
-    said.map_or(Outcome::Passed, |(outcome, _)| *outcome)
+/// The words of `status` and `result` attributes, the most frequent first.
+#[rustfmt::skip]
+const STATUS_WORDS: [(Outcome, &[&str]); 5] = [
+    (Outcome::Passed, &[
+        "run", "completed", "passed", "success", "pass", "ok", "complete", "done", "executed", "expected",
+        "finished", "fixed", "green", "passes", "passing", "passedwithwarning", "passedwithwarnings", "ran",
+        "succeed", "succeeded", "successful", "true", "warn", "warning", "xpass", "xpassed",
+    ]),
+    (Outcome::Skipped, &[
+        "skipped", "notrun", "suppressed", "disabled", "blocked", "deselected", "excluded", "expectedfail",
+        "expectedfailure", "filtered", "ignore", "ignored", "inconclusive", "manual", "na", "norun",
+        "notapplicable", "notexecuted", "notimplemented", "notstarted", "nottested", "omitted", "pending", "skip",
+        "skipping", "todo", "unsupported", "untested", "xfail", "xfailed",
+    ]),
+    (Outcome::Failed, &[
+        "failed", "fail", "aborted", "failing", "fails", "failure", "false", "ko", "nok", "notok", "notpassed",
+        "red", "regression", "timedout", "timeout", "unexpected", "unsuccessful",
+    ]),
+    (Outcome::Errored, &[
+        "error", "errored", "broken", "canceled", "cancelled", "crash", "crashed", "exception", "fatal",
+        "interrupted", "killed", "panic", "panicked", "stopped", "terminated",
+    ]),
+    (Outcome::Recovered, &["flaky", "flaked", "flakey", "passedonretry"]),
+];
+
+/// What a `status` or `result` attribute says, by its letters alone. One without letters says no more than
+/// a pass does. `None` for an unknown word.
+fn status(word: &str) -> Option<Outcome> {
+    let letters = || word.chars().filter(|c| c.is_alphabetic()).map(|c| c.to_ascii_lowercase());
+    let said = STATUS_WORDS.iter().find(|(_, words)| words.iter().any(|known| letters().eq(known.chars())));
+    said.map(|(outcome, _)| *outcome).or_else(|| letters().next().is_none().then_some(Outcome::Passed))
 }

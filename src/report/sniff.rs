@@ -22,10 +22,9 @@ pub enum Sniff {
     Other,
 }
 
-/// Looks at the first [`SNIFF_BYTES`] of a file, or all of a shorter one.
+/// Looks at the first [`SNIFF_BYTES`] of a file or more, or at all of a shorter one.
 pub fn sniff(head: &[u8]) -> Sniff {
     let is_whole = head.len() < SNIFF_BYTES;
-    let head = &head[..head.len().min(SNIFF_BYTES)];
     if let Err(error) = refuse_binary(head) {
         return if matches!(error, ReadError::Foreign { .. }) { Sniff::Other } else { Sniff::Empty };
     }
@@ -59,13 +58,11 @@ pub(super) fn refuse_binary(bytes: &[u8]) -> Result<(), ReadError> {
         [0x28, 0xb5, 0x2f, 0xfd, ..] => "Zstandard",
         [0xfd, b'7', b'z', b'X', b'Z', ..] => "xz",
         [b'%', b'P', b'D', b'F', ..] => "PDF",
+        [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => "an image",
         [3, 0, 8, 0, ..] => "Android's binary XML",
         [0, 5, 0x16, 7, ..] => "an AppleDouble file",
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
             return Err(ReadError::Encoding { encoding: "UTF-32".into() });
-        }
-        [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..] => {
-            return Err(ReadError::Encoding { encoding: "UTF-16 without a byte-order mark".into() });
         }
         _ => return Ok(()),
     };
@@ -74,11 +71,20 @@ pub(super) fn refuse_binary(bytes: &[u8]) -> Result<(), ReadError> {
 
 /// Finds the format of `text`.
 pub(super) fn open(text: &str) -> Result<Opened<'_>, ReadError> {
+    // Such a file may well be a report, so it is never called foreign.
+    let has_nul =
+        || content(text).trim_end_matches('\0').lines().next().is_some_and(|line| line.contains('\0'));
+    let encoding = || "an encoding with NUL bytes, such as UTF-16 without a byte-order mark".into();
+    recognise(text)
+        .map_err(|error| if has_nul() { ReadError::Encoding { encoding: encoding() } } else { error })
+}
+
+fn recognise(text: &str) -> Result<Opened<'_>, ReadError> {
     let start = content(text);
     if start.is_empty() {
         return Err(ReadError::Empty);
     }
-    if !is_markup(text) && !text.lines().any(begins_report) {
+    if !is_markup(text) && !has_xml_report(text) {
         if is_tap(text) {
             return Ok(Opened::Tap);
         }
@@ -100,16 +106,47 @@ pub(super) fn open(text: &str) -> Result<Opened<'_>, ReadError> {
         // Allure's results and Maven's assembly descriptor have the same roots.
         "test-suite" if has("runstate")? || has("result")? => Format::Nunit,
         "assembly" if has("run-date")? => Format::Xunit,
-        other => return Err(foreign(&name_root(other))),
+        other => {
+            // Stray output may look like markup, as PHP's `<br />` does. Unlike a document, it does not enclose the rest.
+            if known_root(other).is_none() && has_root(&text[root.at + 1..]) {
+                while xml.child(&root)?.is_some() {}
+                xml.finish()?;
+            }
+            let unknown = format!("XML whose root is <{}>", quote(other));
+            return Err(foreign(known_root(other).unwrap_or(&unknown)));
+        }
     };
     Ok(Opened::Xml(format, xml, root))
 }
 
 /// An XML report behind a banner or other stray output is refused, but never passed over.
-fn begins_report(line: &str) -> bool {
-    const ROOTS: [&str; 6] =
-        ["<testsuites>", "<testsuites ", "<testsuite ", "<TestRun ", "<test-run ", "<assemblies"];
-    line.starts_with('<') && ROOTS.iter().any(|root| line.contains(root))
+/// Once TAP has begun, a tag inside a line is a test's name or output.
+fn has_xml_report(text: &str) -> bool {
+    let mut in_tap = false;
+    text.lines().any(|line| {
+        in_tap = in_tap || is_tap(line);
+        (!in_tap || line.starts_with('<')) && has_root(line)
+    })
+}
+
+/// Whether `text` holds a start tag that a report may begin with.
+fn has_root(text: &str) -> bool {
+    const ROOTS: [&str; 9] = [
+        "testsuites",
+        "testsuite",
+        "testcase",
+        "testrun",
+        "TestRun",
+        "test-run",
+        "test-suite",
+        "assemblies",
+        "assembly",
+    ];
+    text.split('<').skip(1).any(|tag| {
+        let name =
+            tag.split(|c: char| c.is_whitespace() || matches!(c, '>' | '/')).next().unwrap_or_default();
+        ROOTS.contains(&name.rsplit(':').next().unwrap_or(name))
+    })
 }
 
 /// Without the white space, repeated byte-order marks and unwritten blocks at its start.
@@ -125,8 +162,8 @@ fn foreign(what: &str) -> ReadError {
     ReadError::Foreign { what: what.into() }
 }
 
-fn name_root(root: &str) -> String {
-    let known = match root {
+fn known_root(root: &str) -> Option<&'static str> {
+    Some(match root {
         "coverage" => "a Cobertura or Clover coverage report",
         "CoverageSession" => "an OpenCover coverage report",
         "project" => "a Maven POM or an Ant build file",
@@ -143,7 +180,6 @@ fn name_root(root: &str) -> String {
         "TestLog" => "Boost.Test's own XML",
         "Site" => "CTest's dashboard XML",
         "phpunit" => "PHPUnit's configuration or coverage",
-        _ => return format!("XML whose root is <{}>", quote(root)),
-    };
-    known.into()
+        _ => return None,
+    })
 }

@@ -64,6 +64,8 @@ impl ClosedSuite<'_, '_> {
             if outcome == Outcome::Recovered {
                 failures.iter_mut().for_each(|failure| failure.retried = true);
             }
+            // The failure that stands explains the outcome, so it comes first.
+            failures.sort_by_key(|failure| failure.retried);
             let seconds = attempts.iter().filter_map(|&attempt| self.draft(attempt).seconds).sum1();
             let kept = &mut self.cases.drafts[attempts[0]].1;
             (kept.outcome, kept.seconds) = (outcome, seconds);

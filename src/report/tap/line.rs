@@ -81,7 +81,12 @@ impl<'a> Line<'a> {
     }
 }
 
+/// The description does not depend on `ok`, so a test keeps its name when it fails.
 fn point(ok: bool, rest: &str) -> Point<'_> {
+    const DIRECTIVES: [(&str, Directive); 3] =
+        [("skip", Directive::Skip), ("skipped", Directive::Skip), ("todo", Directive::Todo)];
+
+    let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
     let (first, after_first) = rest.split_once([' ', '\t']).unwrap_or((rest, ""));
     let number = first.parse().ok();
     let rest = if number.is_some() { after_first.trim_start() } else { rest };
@@ -90,18 +95,21 @@ fn point(ok: bool, rest: &str) -> Point<'_> {
     // An escaped `#` follows a backslash, so it is never taken here.
     for (at, _) in rest.match_indices('#').filter(|&(at, _)| at == 0 || rest[..at].ends_with([' ', '\t'])) {
         let comment = rest[at + 1..].trim_start();
-        let directive = [("skip", Directive::Skip), ("todo", Directive::Todo)]
-            .into_iter()
-            .find_map(|(word, directive)| Some((directive, after_any_case(comment, word)?)));
-        match directive {
-            // Not every producer escapes: `not ok 1 - lists #todos` has failed.
-            Some((directive, reason)) if ok || rest[at + 1..].starts_with(' ') => {
-                point.directive = Some((directive, reason.split_once(' ').map_or("", |(_, reason)| reason)));
-            }
-            _ if comment.starts_with("time=") => {
-                point.milliseconds = comment["time=".len()..].strip_suffix("ms")
-            }
-            _ => continue,
+        let (word, reason) =
+            comment.split_at(comment.find(|c: char| !is_in_word(c)).unwrap_or(comment.len()));
+        let exact = DIRECTIVES.into_iter().find(|(name, _)| word.eq_ignore_ascii_case(name));
+        // `ok 4 # Skipping` has no name that the word could belong to.
+        let is_nameless_skip = at == 0 && after_any_case(word, "skip").is_some();
+        if exact.is_some() || is_nameless_skip {
+            // Not every producer escapes, and `not ok 1 - lists #todo` has failed.
+            let counts = ok || (exact.is_some() && rest[at + 1..].starts_with([' ', '\t']));
+            let directive = exact.map_or(Directive::Skip, |(_, directive)| directive);
+            point.directive =
+                counts.then(|| (directive, reason.split_once(' ').map_or("", |(_, reason)| reason)));
+        } else if let Some(time) = comment.strip_prefix("time=") {
+            point.milliseconds = time.strip_suffix("ms");
+        } else {
+            continue;
         }
         point.description = rest[..at].trim_end();
         break;

@@ -122,6 +122,25 @@ fn tap_is_read_as_its_producers_write_it() {
 }
 
 #[test]
+fn a_tap_name_does_not_depend_on_the_outcome() {
+    for (rest, name, outcomes) in [
+        ("lists #todos", "lists #todos", ["passed", "failed"]),
+        ("parses # skipping rules", "parses # skipping rules", ["passed", "failed"]),
+        ("sorts # todo-list", "sorts # todo-list", ["passed", "failed"]),
+        ("lists #todo", "lists", ["passed", "failed"]),
+        ("a #skip", "a", ["skipped", "failed"]),
+        ("a # Skipped: no db", "a", ["skipped", "skipped"]),
+        ("a #todos # todo soon", "a #todos", ["passed", "skipped"]),
+        ("# Skipping", "#1", ["skipped", "failed"]),
+    ] {
+        for (word, outcome) in ["ok", "not ok"].into_iter().zip(outcomes) {
+            let case = whole(format!("1..1\n{word} 1 - {rest}")).cases.remove(0);
+            assert_eq!((case.id.name(), &*case.outcome.to_string()), (name, outcome), "{word} {rest}");
+        }
+    }
+}
+
+#[test]
 fn tap_that_does_not_meet_its_plan_is_interrupted() {
     for (text, sign) in [
         ("TAP version 13", "the TAP stream has no plan line"),

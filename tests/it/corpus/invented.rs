@@ -63,6 +63,16 @@ fn a_pytest_failure_that_is_rerun_into_a_skip_has_not_passed() {
 }
 
 #[test]
+fn a_pytest_failure_that_stands_comes_before_its_reruns() {
+    let report = whole(
+        r#"<testsuite name="pytest" tests="1"><testcase name="a"/>
+           <testcase name="a"><failure message="assert 900 == 899"/></testcase></testsuite>"#,
+    );
+    let failures = &detail(&report, "a").failures;
+    assert_eq!((failures[0].headline(), failures[1].retried), ("assert 900 == 899", true));
+}
+
+#[test]
 fn one_name_rerun_many_times_is_one_case() {
     let cases = "<testcase name='a'/>\n".repeat(20_000);
     let report = whole(format!("<testsuite name='pytest' tests='1'>{cases}</testsuite>"));

@@ -70,12 +70,31 @@ fn the_worst_sign_of_an_outcome_holds() {
         ("status='notrun' result='completed'>", "skipped"),
         ("ignored='true'>", "skipped"),
         ("><error/><skipped/>", "errored"),
-        ("><skipped/><flakyError/>", "recovered"),
-        ("><flakyFailure/><skipped/>", "recovered"),
+        ("><skipped/><flakyError/>", "failed"),
+        ("><flakyFailure/><skipped/>", "failed"),
+        ("status='weird'><skipped/>", "skipped"),
+        ("status='weird'><flakyFailure/>", "recovered"),
+        ("status='weird' result='completed'>", "errored"),
         ("><rerunFailure/>", "failed"),
     ] {
         assert_eq!(lines(&whole(format!("<testcase name='a' {case}</testcase>"))), [format!("{outcome} a")]);
     }
+}
+
+#[test]
+fn a_status_is_read_by_its_letters_and_an_unknown_one_is_no_pass() {
+    let case = |word| whole(format!("<testcase name='a' status='{word}'/>"));
+    for (outcome, words) in [
+        ("passed", "|0|1|-|OK|SUCCESS|Succeeded| pass "),
+        ("skipped", "not run|not_run|notExecuted|blocked|Inconclusive"),
+        ("failed", "FAILING|timed_out|Timed-Out|not ok"),
+        ("errored", "cancelled|canceled|undefined|échec|失敗"),
+    ] {
+        for word in words.split('|') {
+            assert_eq!(lines(&case(word)), [format!("{outcome} a")], "{word}");
+        }
+    }
+    assert_eq!(detail(&case("odd"), "a").failures[0].message, "its status \"odd\" is no known outcome");
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn refusal(bytes: impl AsRef<[u8]>) -> ReadError {
 
 #[test]
 fn foreign_files_are_named() {
-    let files: [(&[u8], &str); 9] = [
+    let files: [(&[u8], &str); 11] = [
         (
             b"<?xml version='1.0'?><!DOCTYPE coverage SYSTEM 'c.dtd'><coverage>",
             "a Cobertura or Clover coverage report",
@@ -21,9 +21,11 @@ fn foreign_files_are_named() {
         (b"<!-- licence --><project/>", "a Maven POM or an Ant build file"),
         (b"<assembly><id>bin</id></assembly>", "XML whose root is <assembly>"),
         (b"<ns2:test-suite><test-cases>", "XML whose root is <test-suite>"),
+        (b"<config><testsuite name='unit'/></config>", "XML whose root is <config>"),
         (b"<!doctype html><html><br>", "HTML"),
         (b"{\"tests\": []}", "JSON"),
         (b"\x1f\x8b\x08\0", "gzip"),
+        (b"\xff\xd8\xff\xe0\0\x10JFIF", "an image"),
         (b"ok then\n", "plain text"),
         (b"<a\x1b[2J/>", "XML whose root is <a\\u{1b}[2J>"),
     ];
@@ -35,7 +37,7 @@ fn foreign_files_are_named() {
 
 #[test]
 fn damaged_reports_are_refused_and_never_passed_over() {
-    let files: [(&[u8], &str); 13] = [
+    let files: [(&[u8], &str); 12] = [
         (b"", "it is empty"),
         (b"\xef\xbb\xbf<?xml version='1.0'?>\n<!-- c -->\n", "it is empty"),
         (b"<testsuite>\n<testcase name='a'/>\n", "it is cut off at line 2, inside <testsuite>"),
@@ -59,7 +61,6 @@ fn damaged_reports_are_refused_and_never_passed_over() {
             b"npm test\n<testsuite name='s'><system-out>\n1..1\nok 1\n</system-out></testsuite>",
             "it is malformed at line 1: there is text outside the root element",
         ),
-        (b"<\0t\0", "it is in UTF-16 without a byte-order mark, which cannot be read; save it as UTF-8"),
         (
             b"<?xml version='1.0' encoding='IBM437'?><testcase name='\x81'/>",
             "it is in the encoding \"IBM437\", which cannot be read; save it as UTF-8",
@@ -68,6 +69,45 @@ fn damaged_reports_are_refused_and_never_passed_over() {
     for (bytes, message) in files {
         assert_eq!(refusal(bytes).to_string(), message);
         assert_ne!(sniff(bytes), Sniff::Other, "{message}");
+    }
+}
+
+#[test]
+fn a_report_behind_stray_output_is_never_passed_over() {
+    let strays = [
+        "Deprecated: x\n",
+        "Picked up JAVA_OPTS ",
+        "x\n  ",
+        "<br />\n<b>Notice</b>: x\n",
+        "<frozen os>:1: x\n",
+    ];
+    let reports = [
+        "<testsuite>\n<testcase name='b'><failure/></testcase></testsuite>",
+        "<?xml version='1.0'?><testsuites><testcase name='b'><failure>\n1..1\nok 1\n</failure></testcase></testsuites>",
+        "<j:testsuite\n name='s'/>",
+        "<TestRun/>",
+    ];
+    for text in itertools::iproduct!(strays, reports).map(|(stray, report)| format!("{stray}{report}")) {
+        assert!(
+            matches!(refusal(&text), ReadError::Malformed { .. } | ReadError::Truncated { .. }),
+            "{text}"
+        );
+        assert_eq!(sniff(text.as_bytes()), Sniff::Empty, "{text}");
+    }
+    assert_eq!(
+        lines(&whole("ok 1 - reads <testsuite>\n# got <testsuite>\n1..1")),
+        ["passed reads <testsuite>"]
+    );
+}
+
+#[test]
+fn utf_16_without_a_mark_is_never_passed_over() {
+    let texts =
+        ["<?xml version='1.0'?><testsuite/>", "\r\n<testsuite/>", "1..1\nnot ok 1", "Größe\n<testsuite/>"];
+    for (text, to_bytes) in itertools::iproduct!(texts, [u16::to_le_bytes, u16::to_be_bytes]) {
+        let bytes: Vec<u8> = text.encode_utf16().flat_map(to_bytes).collect();
+        assert!(refusal(&bytes).to_string().ends_with("save it as UTF-8"), "{text}");
+        assert_eq!(sniff(&bytes), Sniff::Empty, "{text}");
     }
 }
 
@@ -98,6 +138,7 @@ fn a_long_preamble_leaves_the_decision_to_read() {
         assert_eq!(sniff(&text.as_bytes()[..SNIFF_BYTES]), Sniff::Empty);
         assert_eq!(lines(&whole(text)), ["passed a"]);
     }
+    assert_eq!(sniff(format!("<!-- {filler} --><project/>").as_bytes()), Sniff::Other);
     assert_eq!(sniff(b"<testsuites><testsu"), Sniff::Report(Format::Junit));
 }
 
