@@ -20,7 +20,7 @@ pub(super) fn quoted(text: &[u8], mut at: usize) -> Option<Range<usize>> {
         }
     }
     // Python's `b'…'`, and the backslashes of JSON inside a string.
-    let at = at + usize::from(matches!(text.get(at), Some(b'b' | b'f' | b'u' | b'r')));
+    let at = at + usize::from(matches!(text.get(at), Some(b'b' | b'u' | b'r')));
     let escapes = run(head(&text[at..], 8), |byte| byte == b'\\');
     let quote = *text.get(at + escapes).filter(|&&byte| is_quote(byte))?;
     let start = at + escapes + 1;
@@ -89,7 +89,9 @@ pub(super) fn is_code(text: &[u8]) -> bool {
     let text = head(text, LONG);
     let callee = run(text, is_identifier);
     if !text.get(callee).copied().is_some_and(is_opener) {
-        return false;
+        // Python's `f'{name}'`.
+        return matches!(text, [b'f', b'"' | b'\'', ..])
+            && text[..run(text, |byte| byte >= b' ')].contains(&b'{');
     }
     let inside = &text[callee + 1..];
     let field = run(inside, is_identifier);
@@ -101,7 +103,10 @@ pub(super) fn is_code(text: &[u8]) -> bool {
     let is_name = |part: &[u8]| matches!(part[run(part, is_identifier)..], [] | [b'0'..=b'9']);
     let runs_on = code.windows(2).any(|pair| is_closer(pair[0]) && pair[1].is_ascii_alphanumeric());
     let goes_on = code.last().is_some_and(|&last| is_opener(last) || last == b',');
-    is_structure || (code.split(is_mark).all(is_name) && !runs_on && (goes_on || is_closed(&text[callee..])))
+    let is_chain = code.windows(3).any(|marks| marks == b"().");
+    is_structure
+        || is_chain
+        || (code.split(is_mark).all(is_name) && !runs_on && (goes_on || is_closed(&text[callee..])))
 }
 
 /// Whether `text` starts with a bracket that is soon closed.

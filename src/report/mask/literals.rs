@@ -16,6 +16,9 @@ const FINGERPRINT: usize = 4;
 const GROUP: usize = 64;
 /// Past this many patterns, one automaton beats a pass for each group.
 const MAX_GROUPED: usize = 3 * GROUP;
+/// A longer literal has a searcher of its own and never overlaps itself, so no text is compared with it anew
+/// at every byte.
+const MAX_SHORT: usize = 1024;
 
 /// A set of strings, each with a tag.
 pub(super) struct Literals<T> {
@@ -34,14 +37,13 @@ impl<T: Copy> Literals<T> {
     pub(super) fn new(literals: impl IntoIterator<Item = (String, T)>) -> Self {
         let width = |literal: &(String, T)| literal.0.len().min(FINGERPRINT);
         let mut literals = literals.into_iter().filter(|literal| !literal.0.is_empty()).collect_vec();
-        literals.sort_by_key(width);
+        literals.sort_by_key(|literal| (width(literal), literal.0.len() > MAX_SHORT));
         let size = if literals.len() > MAX_GROUPED { usize::MAX } else { GROUP };
-        let groups = literals.chunk_by(|a, b| width(a) == width(b)).flat_map(|alike| alike.chunks(size)).map(
-            |group| {
-                let (patterns, tags): (Vec<_>, _) = group.iter().map(|(text, tag)| (&**text, *tag)).unzip();
-                (Searcher::new(&patterns), tags)
-            },
-        );
+        let alike = literals.chunk_by(|a, b| width(a) == width(b) && b.0.len() <= MAX_SHORT);
+        let groups = alike.flat_map(|alike| alike.chunks(size)).map(|group| {
+            let (patterns, tags): (Vec<_>, _) = group.iter().map(|(text, tag)| (&**text, *tag)).unzip();
+            (Searcher::new(&patterns), tags)
+        });
         let longest = literals.iter().map(|literal| literal.0.len()).max().unwrap_or_default();
         Self { groups: groups.collect(), longest }
     }
@@ -64,7 +66,7 @@ impl<T: Copy> Literals<T> {
             while let Some((index, range)) =
                 searcher.find(text, from).filter(|found| found.1.start < starts.end)
             {
-                from = range.start + 1;
+                from = if range.len() > MAX_SHORT { range.end } else { range.start + 1 };
                 if passed_over.get(&index).is_none_or(|&end| range.start >= end) {
                     passed_over
                         .extend(visit(range, tags[index]).filter(|&end| end > from).map(|end| (index, end)));

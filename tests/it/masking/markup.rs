@@ -130,6 +130,13 @@ fn a_token_longer_than_a_block_is_masked_whole() {
 }
 
 #[test]
+fn a_long_secret_that_repeats_itself_is_masked_where_it_stands_alone() {
+    let secret = "1".repeat(100_000);
+    let report = with_output(&format!("password={secret} and {secret}{secret}."));
+    assert!(stored(&masker(&[]), &report) == with_output("password=*** and ******."));
+}
+
+#[test]
 fn a_legacy_code_page_stays() {
     for (label, secret) in
         [("windows-1252", "paßwört1"), ("Shift_JIS", "pass表示word"), ("ISO-2022-JP", "password表")]

@@ -161,6 +161,8 @@ fn ordinary_text_stays() {
         "<Login password={state.password} token={a + b} />",
         "password: {minLength:12345678}, credentials={}",
         "password=(not set)",
+        "login(password=f'{user}-2024')",
+        "let secret = secret.as_ptr().cast::<__m128i>();",
         "def store(token, value=123456789):",
         "fill(name='password', value=typed)",
         "errors: { password: [ 'is too short' ] }",
