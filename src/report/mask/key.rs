@@ -43,14 +43,13 @@ impl<'a> Key<'a> {
     pub(super) fn around(text: &'a str, word: Range<usize>) -> Option<Self> {
         let bytes = text.as_bytes();
         let end = word.end + run(head(&bytes[word.end..], MAX_NAME), is_name);
-        let start = || name_start(bytes, word.start);
-        let (tie, value) = match tie_after(bytes, end, || bytes[start()] == b'-') {
-            found @ (None | Some((Tie::Comma, _))) => {
-                value_field(bytes, end).filter(|_| is_field_value(&bytes[..start()])).or(found)?
+        let start = name_start(bytes, word.start);
+        let (tie, value) = match tie_after(bytes, end, bytes[start] == b'-') {
+            found @ (None | Some((Tie::Comma, _))) if is_field_value(&bytes[..start]) => {
+                value_field(bytes, end).or(found)?
             }
-            Some(found) => found,
+            found => found?,
         };
-        let start = start();
         // `//auth:8080` is a host and `src/token:12` is a place.
         if tie == Tie::Colon && bytes[..start].ends_with(b"/") {
             return None;
@@ -75,7 +74,7 @@ fn name_start(text: &[u8], at: usize) -> usize {
 }
 
 /// The tie after the name that ends at `end`, and where the value starts.
-fn tie_after(text: &[u8], end: usize, is_flag: impl Fn() -> bool) -> Option<(Tie, usize)> {
+fn tie_after(text: &[u8], end: usize, is_flag: bool) -> Option<(Tie, usize)> {
     let end = end + colours(&text[end..]);
     // A closing quote, perhaps escaped, and the bracket of `headers["name"]`.
     let closes = |&at: &usize| matches!(text[at..], [b'"' | b'\'' | b'\\', ..]) && colours(&text[at..]) == 0;
@@ -93,7 +92,7 @@ fn tie_after(text: &[u8], end: usize, is_flag: impl Fn() -> bool) -> Option<(Tie
         [b':', ..] => (Tie::Colon, blanks(sign + 1)),
         [b',', ..] if quotes > 0 => (Tie::Comma, blanks(sign + 1)),
         [b'>', ..] if sign == end => (Tie::Element, sign + 1),
-        _ if quotes == 0 && sign > end && is_flag() => (Tie::Flag, sign),
+        _ if quotes == 0 && sign > end && is_flag => (Tie::Flag, sign),
         _ => return None,
     })
 }
@@ -118,7 +117,7 @@ fn value_field(text: &[u8], mut at: usize) -> Option<(Tie, usize)> {
     if !head(&text[at..], FIELD.len()).eq_ignore_ascii_case(FIELD) {
         return text[at..].starts_with(b"&").then_some((Tie::Escaped, at));
     }
-    match tie_after(text, at + FIELD.len(), || false)? {
+    match tie_after(text, at + FIELD.len(), false)? {
         // `fill(name="password", value=typed)` is source code.
         (Tie::Tight, value) => Some((Tie::Spaced, value)),
         (Tie::Comma | Tie::Element, _) => None,

@@ -45,7 +45,9 @@ fn colour(text: &[u8]) -> Option<usize> {
     const ESCAPES: &[&str] =
         &["", "\x1b", "#x1B", "&#27;", "&amp#27;", "\\x1b", "\\u001b", "\\033", "\\e", "\u{fffd}", "␛"];
 
-    text.first().filter(|byte| !byte.is_ascii_alphanumeric())?;
+    if !matches!(text, [0x1b | b'[' | b'#' | b'&' | b'\\' | 0x80.., ..]) {
+        return None;
+    }
     let bracket = head(text, 9).iter().position(|&byte| byte == b'[')?;
     let end = bracket + 1 + run(head(&text[bracket + 1..], 32), is_colour);
     let is_code = match text.get(end)? {
