@@ -1,5 +1,7 @@
 //! Reads objects, also those that a partial clone or Git LFS keeps elsewhere.
 
+use std::ops::Deref;
+
 use gix::ObjectId;
 use gix::objs::{Find, FindHeader, Kind};
 
@@ -52,17 +54,27 @@ impl Repo {
 
     pub(super) fn object(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
+        self.read_into(&mut bytes, id, kind).map(|()| bytes)
+    }
+
+    /// The bytes of a tree, in a buffer that is used again: resolving a delta needs room for several.
+    pub(super) fn tree_bytes(&self, id: ObjectId) -> Result<impl Deref<Target = Vec<u8>>> {
+        let mut bytes = self.gix().empty_reusable_buffer();
+        self.read_into(&mut bytes, id, Kind::Tree).map(|()| bytes)
+    }
+
+    fn read_into(&self, bytes: &mut Vec<u8>, id: ObjectId, kind: Kind) -> Result<()> {
         if kind == Kind::Tree && id.is_empty_tree() {
-            return Ok(bytes);
+            return Ok(());
         }
         let (found, length) = self.fetching(id, || {
-            Ok(self.gix().objects.try_find(&id, &mut bytes)?.map(|object| (object.kind, object.data.len())))
+            Ok(self.gix().objects.try_find(&id, bytes)?.map(|object| (object.kind, object.data.len())))
         })?;
         if found != kind {
             return Err(Error::other(format_args!("read the {kind} {id}"), format_args!("it is a {found}")));
         }
         bytes.truncate(length);
-        Ok(bytes)
+        Ok(())
     }
 
     /// Calls `find`, and once more after `git` has fetched the object, if this is a partial clone.

@@ -1,11 +1,13 @@
 //! Reads trees, and computes the ids of trees that are never written.
 
 use std::cmp::Ordering;
+use std::iter;
 
 use gix::ObjectId;
 use gix::bstr::ByteSlice;
 use gix::objs::tree::EntryKind as Mode;
 use gix::objs::{Kind, TreeRefIter};
+use itertools::Itertools;
 
 use super::error::Context;
 use super::{Repo, Result};
@@ -78,17 +80,31 @@ impl std::fmt::Display for Node {
 impl Repo {
     /// The entries of a tree, in Git's order.
     pub fn tree(&self, id: ObjectId) -> Result<Vec<Entry>> {
-        let mut entries = Vec::new();
-        self.visit_tree(id, |name, id, kind| {
-            entries.push(Entry { name: name.to_str_lossy().into(), id, kind })
-        })?;
-        Ok(entries)
+        nodes(id, &self.tree_bytes(id)?).map_ok(entry).collect()
     }
 
-    /// Calls `visit` with each name, id and kind in a tree, without copying the names.
-    pub fn visit_tree(&self, id: ObjectId, mut visit: impl FnMut(&[u8], ObjectId, EntryKind)) -> Result<()> {
-        let bytes = self.object(id, Kind::Tree)?;
-        nodes(id, &bytes).try_for_each(|entry| entry.map(|(name, node)| visit(name, node.id, node.kind())))
+    /// For each tree, the entries that the one before it lacks. It may name some that did not change.
+    pub(crate) fn gains(&self, trees: impl Iterator<Item = ObjectId>) -> Result<Vec<Vec<Entry>>> {
+        /// How many entries in a row may be gone before the rest of a tree counts as new.
+        const LOOK_AHEAD: usize = 16;
+
+        let mut before = self.tree_bytes(self.empty_tree())?;
+        let gained = |id| {
+            let bytes = self.tree_bytes(id)?;
+            let (mut rest, mut gained) = (&before[..], Vec::new());
+            // Both are sorted by name, so an unchanged entry is at the front of the rest.
+            for record in records(id, &bytes) {
+                let mut ahead =
+                    iter::successors(Some(rest), |rest| Some(&rest[records(id, rest).next()?.len()..]));
+                match ahead.by_ref().take(LOOK_AHEAD).find_map(|rest| rest.strip_prefix(record)) {
+                    Some(after) => rest = after,
+                    None => gained.extend(nodes(id, record).next().transpose()?.map(entry)),
+                }
+            }
+            before = bytes;
+            Ok(gained)
+        };
+        trees.map(gained).collect()
     }
 
     /// What `tree` holds at `path`. Links are not followed.
@@ -98,8 +114,12 @@ impl Repo {
             if !found.1.is_folder() {
                 return Ok(None);
             }
-            let bytes = self.object(found.1.id, Kind::Tree)?;
-            let entry = nodes(found.1.id, &bytes)
+            let (id, bytes) = (found.1.id, self.tree_bytes(found.1.id)?);
+            let may_match = |record: &&[u8]| {
+                let named = record.len().checked_sub(id.as_bytes().len() + 1).map(|end| &record[..end]);
+                named.is_none_or(|named| named.ends_with(step.as_bytes()))
+            };
+            let entry = (records(id, &bytes).filter(may_match).flat_map(|record| nodes(id, record)))
                 .find(|entry| entry.as_ref().map_or(true, |(name, _)| *name == step.as_bytes()));
             let Some((_, node)) = entry.transpose()? else { return Ok(None) };
             found = (step, node);
@@ -123,6 +143,19 @@ pub(super) fn nodes(id: ObjectId, bytes: &[u8]) -> impl Iterator<Item = Result<(
         let entry = entry.to(format_args!("read the tree {id}"))?;
         Ok((entry.filename.as_bytes(), Node { mode: entry.mode.kind(), id: entry.oid.to_owned() }))
     })
+}
+
+/// The bytes of each entry, not yet decoded, which in a tree of thousands of runs is most of the work.
+fn records(id: ObjectId, mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let id_length = id.as_bytes().len();
+    iter::from_fn(move || {
+        let end = memchr::memchr(0, bytes).map_or(usize::MAX, |name_end| name_end + 1 + id_length);
+        bytes.split_off(..end.min(bytes.len())).filter(|record| !record.is_empty())
+    })
+}
+
+fn entry((name, node): (&[u8], Node)) -> Entry {
+    Entry { name: name.to_str_lossy().into(), id: node.id, kind: node.kind() }
 }
 
 /// The bytes of a tree whose entries are in [`order`].

@@ -28,17 +28,15 @@ pub(crate) struct PlanSummary {
 impl PlanSummary {
     pub fn new(plan: &Plan, keep: &Keep) -> Self {
         let mut summary = Self { demands: BTreeMap::new(), notable: BTreeSet::new(), has_copies: false };
+        let mut followed = if let Keep::Also(pattern) = keep { Some(pattern.matcher()) } else { None };
         for (name, file) in &plan.files {
             let demands = file.resolve(plan.default_lines());
             let tests = demands.par_iter().with_min_len(1 << 12).map(|line| (&line.id, line.copies));
             summary.demands.insert(name.clone(), (TestSetDigest::of(tests), demands.len() as u64));
             summary.has_copies |= file.lines().iter().any(|line| line.copies > 1);
-            let notable = file.lines().iter().filter(|line| match keep {
-                _ if file.extends_default() => true,
-                Keep::NotPassed => false,
-                Keep::All => true,
-                Keep::Also(pattern) => pattern.matches(&line.id),
-            });
+            let all = file.extends_default() || matches!(keep, Keep::All);
+            let notable =
+                file.lines().iter().filter(|line| all || followed.as_mut().is_some_and(|is| is(&line.id)));
             summary.notable.extend(notable.map(|line| line.id.clone()));
             // One test that had to run shows the judge that the environment is not empty.
             summary

@@ -47,4 +47,4 @@ pub(crate) use plan_growth::{grow, loosen, tighten};
 pub(crate) use plan_request::Request;
 pub(crate) use plan_union::{adopt, unite};
 pub(crate) use repetition::repeat;
-pub(crate) use run::Run;
+pub(crate) use run::{Run, some_of};

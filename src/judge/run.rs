@@ -193,7 +193,7 @@ impl<'a> Run<'a> {
 }
 
 /// `a, b and 3 more`, for the first few of `count` items.
-pub(super) fn some_of(first: impl IntoIterator<Item: Display>, count: usize) -> String {
+pub(crate) fn some_of(first: impl IntoIterator<Item: Display>, count: usize) -> String {
     let first = first.into_iter().collect_vec();
     match (first.iter().join(", "), count - first.len()) {
         (named, 0) => named,

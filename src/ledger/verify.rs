@@ -95,6 +95,7 @@ impl Ledger {
             judgement.problems.into_iter().filter(|problem| problem.kind == ProblemKind::Stale);
         shown.problems.splice(..0, stale_problems);
         shown.gate = Gate::Incomplete;
+        shown.environments.iter_mut().for_each(|result| result.gate = Gate::Incomplete);
         shown.context = judgement.context;
         shown.context.stale.iter_mut().for_each(|stale| stale.shown = true);
         keep_matching(&mut shown, selection);

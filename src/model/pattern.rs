@@ -26,13 +26,30 @@ impl Pattern {
 
     /// Whether the test matches.
     pub fn matches(&self, test: &TestId) -> bool {
-        // A quick way to tell most that do not: a piece without a colon lies within one of the two names.
-        let piece = self.0.trim_start_matches('*').split(['*', ':']).next().unwrap_or_default();
-        if !test.name().contains(piece) && !test.classname().contains(piece) {
-            return false;
-        }
+        let piece = self.piece();
+        (test.name().contains(piece) || test.classname().contains(piece)) && self.matches_whole(test)
+    }
+
+    /// A text that every match has within one of its two names, which quickly rules out most tests.
+    fn piece(&self) -> &str {
+        self.0.trim_start_matches('*').split(['*', ':']).next().unwrap_or_default()
+    }
+
+    fn matches_whole(&self, test: &TestId) -> bool {
         let full = || [test.classname(), "::", test.name()].concat();
         self.matches_text(test.name()) || (!test.classname().is_empty() && self.matches_text(&full()))
+    }
+
+    /// As [`matches`](Self::matches), for many tests in order.
+    pub(crate) fn matcher(&self) -> impl FnMut(&TestId) -> bool {
+        let finder = memchr::memmem::Finder::new(self.piece());
+        let mut class: Option<(TestId, bool)> = None;
+        move |test| {
+            let has_piece = |text: &str| finder.find(text.as_bytes()).is_some();
+            class.take_if(|(last, _)| !last.same_class(test));
+            let (_, in_class) = class.get_or_insert_with(|| (test.clone(), has_piece(test.classname())));
+            (*in_class || has_piece(test.name())) && self.matches_whole(test)
+        }
     }
 
     fn matches_text(&self, text: &str) -> bool {
@@ -70,5 +87,16 @@ mod tests {
             assert!(!Pattern::new(miss).matches(&test), "{miss}");
         }
         assert!(Pattern::containing("ids::test_v").matches(&test));
+    }
+
+    #[test]
+    fn a_matcher_agrees_from_class_to_class() {
+        let tests = [("cart", "a"), ("cart", "b"), ("auth", "b"), ("auth", "cart"), ("", "cart")];
+        for pattern in ["cart", "t::b", "b", "*"].map(Pattern::containing) {
+            let mut matcher = pattern.matcher();
+            for test in tests.map(|(classname, name)| TestId::new(classname, name)) {
+                assert_eq!(matcher(&test), pattern.matches(&test), "{pattern} {test}");
+            }
+        }
     }
 }

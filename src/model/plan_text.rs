@@ -126,7 +126,7 @@ fn parse_lines(
     lines_before: impl Fn() -> usize,
 ) -> Result<(bool, Vec<PlanLine>), PlanSyntaxError> {
     let mut extends = false;
-    let mut names = NameArena::default();
+    let mut names = NameArena::with_capacity(text.len() / 2);
     let mut found = Vec::with_capacity(text.len() / USUAL_LINE_BYTES);
     let mut last_classname = "";
     let mut start = 0;

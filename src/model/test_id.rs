@@ -51,6 +51,11 @@ pub struct NameArena {
 }
 
 impl NameArena {
+    /// With room for this much text.
+    pub(crate) fn with_capacity(bytes: usize) -> Self {
+        Self { text: String::with_capacity(bytes), ..Self::default() }
+    }
+
     /// Adds a name.
     pub fn push(&mut self, classname: &str, name: &str) -> NameSpan {
         if self.text[self.last_classname.clone()] != *classname {

@@ -14,8 +14,6 @@ use crate::model::SourceId;
 
 /// How many neighbouring commits one thread indexes at a time.
 const STRETCH: usize = 256;
-/// How many folders in a row may be gone before the rest of a listing counts as new.
-const LOOK_AHEAD: usize = 16;
 
 /// `HEAD`; or, while `git bisect` has moved that back, where it started.
 fn line_head(repo: &Repo) -> Result<Option<ObjectId>> {
@@ -178,28 +176,15 @@ impl<'a> HistoryIndex<'a> {
 /// Each folder under `runs/` that a commit has and the one before it in the list has not: its tree,
 /// its source and that commit.
 fn source_folders(repo: &Repo, commits: &[Arc<Commit>]) -> Result<Vec<(ObjectId, SourceId, Arc<Commit>)>> {
-    let mut found = Vec::new();
-    let (mut last_runs, mut last) = (None, Vec::new());
+    let mut holders: Vec<(ObjectId, &Arc<Commit>)> = Vec::new();
     for commit in commits {
         let runs = repo.lookup(commit.tree, &layout::in_repository(layout::RUNS))?;
-        let Some(runs) = runs.filter(|runs| runs.kind == EntryKind::Folder && last_runs != Some(runs.id))
-        else {
-            continue;
-        };
-        let before = std::mem::take(&mut last);
-        let mut rest = &before[..];
-        repo.visit_tree(runs.id, |name, tree, _| {
-            last.push(tree);
-            // Both listings are sorted by name, so an unchanged folder is at the front of the rest.
-            match rest.iter().take(LOOK_AHEAD).position(|other| *other == tree) {
-                Some(at) => rest = &rest[at + 1..],
-                None => {
-                    let source = str::from_utf8(name).ok().and_then(|name| name.parse().ok());
-                    found.extend(source.map(|source| (tree, source, Arc::clone(commit))));
-                }
-            }
-        })?;
-        last_runs = Some(runs.id);
+        holders.extend(runs.filter(|runs| runs.kind == EntryKind::Folder).map(|runs| (runs.id, commit)));
     }
-    Ok(found)
+    holders.dedup_by_key(|(runs, _)| *runs);
+    let gains = repo.gains(holders.iter().map(|(runs, _)| *runs))?;
+    let sources = gains.into_iter().zip(holders).flat_map(|(entries, (_, commit))| {
+        entries.into_iter().filter_map(move |it| Some((it.id, it.name.parse().ok()?, Arc::clone(commit))))
+    });
+    Ok(sources.collect())
 }

@@ -1,11 +1,11 @@
 //! Judges one commit for `log`: from its indexes where they suffice, and else from its reports.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::{LogOptions, or_damage};
 use crate::git::{Commit, ObjectId};
-use crate::judge::{self, Judgement, Keep, PlanSummary, Question, TestResult, Verdict};
+use crate::judge::{self, CommitChanges, Judgement, Keep, PlanSummary, Question, TestResult, Verdict};
 use crate::ledger::target::Located;
 use crate::ledger::{Ledger, Result};
 use crate::model::{CommitId, Plan, SourceId};
@@ -20,11 +20,19 @@ pub(super) struct Summary {
     pub has_store: bool,
     /// `None` without evidence; an error says why its evidence cannot be read.
     pub outcome: Result<Option<Judged>, String>,
+    changes: OnceLock<CommitChanges>,
 }
 
 impl Summary {
     pub fn judged(&self) -> Option<&Judged> {
         self.outcome.as_ref().ok()?.as_ref()
+    }
+
+    /// `None` unless both are judged. It is worked out once, so `baseline` must always be the same.
+    pub fn changes_since(&self, baseline: &Self) -> Option<CommitChanges> {
+        let (old, new) = baseline.judged().zip(self.judged())?;
+        let between = || CommitChanges::between((&old.judgement, &old.plan), (&new.judgement, &new.plan));
+        Some(*self.changes.get_or_init(between))
     }
 
     pub fn first_parent(&self) -> Option<ObjectId> {
@@ -73,7 +81,7 @@ impl<'a> CommitJudge<'a> {
         let outcome = or_damage(located.and_then(|located| self.judge(&located)))?;
         let (source, borrowed_from, has_store) =
             known.map_or((None, None, true), |(source, lender, exists)| (Some(source), lender, exists));
-        Ok(Summary { commit, source, borrowed_from, has_store, outcome })
+        Ok(Summary { commit, source, borrowed_from, has_store, outcome, changes: OnceLock::new() })
     }
 
     fn judge(&self, located: &Located) -> Result<Option<Judged>> {

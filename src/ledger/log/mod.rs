@@ -15,7 +15,7 @@ pub use executions::LoggedExecution;
 use super::target::Located;
 use super::{Error, Ledger, Result, Selection};
 use crate::git::{self, Commit, ObjectId, Range, Walk};
-use crate::judge::{CommitChanges, FollowedTest, LogEntry, TestResult, Verdict};
+use crate::judge::{FollowedTest, LogEntry, TestResult, Verdict};
 use crate::model::{Gate, Pattern};
 use crate::store::{self, HistoryIndex};
 
@@ -223,7 +223,14 @@ impl Log<'_> {
         self.batch = (self.batch * 4).min(BATCH);
         self.queue.extend(commits.iter().cloned());
         commits.retain(|commit| !self.summaries.contains_key(&commit.id));
-        self.summarise(commits)
+        self.summarise(commits)?;
+        let summaries = &self.summaries;
+        // On all cores, for those whose baseline is their parent.
+        self.queue.par_iter().with_min_len(8).for_each(|commit| {
+            let parent = commit.parents.first().and_then(|id| summaries.get(id));
+            summaries.get(&commit.id).zip(parent).and_then(|(own, parent)| own.changes_since(parent));
+        });
+        Ok(())
     }
 
     fn advance(&mut self) -> Result<Option<LogEntry>> {
@@ -233,9 +240,7 @@ impl Log<'_> {
         self.summaries.remove(&commit.id);
         let judged = summary.judged();
         let baseline = self.baseline(judged.and(summary.first_parent()))?;
-        let changes = baseline.as_deref().and_then(Summary::judged).zip(judged).map(|(old, new)| {
-            CommitChanges::between((&old.judgement, &old.plan), (&new.judgement, &new.plan))
-        });
+        let changes = baseline.and_then(|baseline| summary.changes_since(&baseline));
         let error = summary.outcome.as_ref().err().cloned();
         Ok(Some(LogEntry {
             commit: git::commit_id(commit.id),

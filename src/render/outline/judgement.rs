@@ -159,10 +159,9 @@ fn attempt_panels(judgement: &Judgement, attempt: &Attempt) -> Vec<Panel> {
 
 fn environment_row(judgement: &Judgement, result: &EnvironmentResult) -> Row {
     let note = words::environment_facts(result);
-    let gate = if judgement.context.stale.is_some() { Gate::Incomplete } else { result.gate };
     Row {
         shares: Share::of(&result.counts, |verdict| Mark::within(judgement, verdict)),
-        ..Row::new(gate.into(), &result.environment, note)
+        ..Row::new(result.gate.into(), &result.environment, note)
     }
 }
 

@@ -24,8 +24,7 @@ pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
 
 /// `a, b and 3 more`, naming at most `named` items.
 pub fn some_of(items: &[impl Display], named: usize) -> String {
-    let first = items.iter().take(named).join(", ");
-    if items.len() > named { format!("{first} and {} more", items.len() - named) } else { first }
+    crate::judge::some_of(items.iter().take(named), items.len())
 }
 
 /// `12 ms`, `3.4 s`, `2 min 5 s`, `1 h 30 min`.
