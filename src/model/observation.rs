@@ -123,7 +123,7 @@ impl Failure {
 /// What most tests do not have: failures, a reason to skip, a place in the source.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Detail {
-    /// Every failure and error, in the report's order.
+    /// Every failure and error, in the report's order, but those that give no reason last.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub failures: Vec<Failure>,
     /// Why it was skipped.
