@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::join::{between, cuts, in_batches};
+use super::join::{Bounds, between, cuts, in_batches};
+use super::result::Pass;
 use super::{Context, Counts, Judgement, PlanReview, TestResult, Verdict};
 use crate::model::{CommitId, Environment, Failure, Gate, Problem, SourceId, TestId};
 
@@ -135,7 +136,7 @@ pub struct Comparison {
     pub new: Side,
 }
 
-/// Both judgements must list all their tests.
+/// Both judgements must be made with [`Keep::Timed`](super::Keep::Timed).
 pub(crate) fn compare(
     old: Judgement,
     new: Judgement,
@@ -145,11 +146,15 @@ pub(crate) fn compare(
     // Where the old side was met through others, what the new side ran there counts as added.
     let unrun = old.environments.iter().filter(|it| !it.through_others).chain(&new.environments);
     let unrun: Vec<&Environment> = unrun.filter(|it| it.run.is_none()).map(|it| &it.environment).collect();
-    let batches = in_batches(&cuts(&new.tests, TestResult::key), |bounds| {
-        let [old, new] = [&old.tests, &new.tests].map(|tests| between(tests, TestResult::key, bounds));
-        differences(old, new, &unrun)
-    });
-    let (changes, slower): (Vec<_>, Vec<_>) = batches.into_iter().unzip();
+    let names = old.environments.iter().chain(&new.environments).map(|it| &it.environment);
+    let in_environment = |name| {
+        let (old, new) = (Tests::of(&old, name), Tests::of(&new, name));
+        in_batches(&cuts(new.passes, |(id, _)| id), |bounds| {
+            differences(name, old.seen(bounds), new.seen(bounds))
+        })
+    };
+    let batches = names.filter(|name| !unrun.contains(name)).sorted().dedup().flat_map(in_environment);
+    let (changes, slower): (Vec<_>, Vec<_>) = batches.unzip();
     let mut changes: Vec<_> = changes.into_iter().flatten().collect();
     let mut slower: Vec<_> = slower.into_iter().flatten().collect();
     changes.sort_by_key(|change| change.kind);
@@ -178,7 +183,7 @@ pub(crate) fn compare(
     };
     let side = |it: Judgement| {
         // Nobody need wait for a million results to be freed.
-        rayon::spawn(move || drop(it.tests));
+        rayon::spawn(move || drop((it.tests, it.environments)));
         Side {
             gate: it.gate,
             source: it.source,
@@ -191,31 +196,69 @@ pub(crate) fn compare(
     Comparison { gate, changes, new_problems, slower, plan, unreviewed, old: side(old), new: side(new) }
 }
 
-/// Of two sorted lists, but for the environments in `unrun`.
-fn differences(old: &[TestResult], new: &[TestResult], unrun: &[&Environment]) -> (Vec<Change>, Vec<Slower>) {
+/// One side's tests in one environment.
+struct Tests<'a> {
+    passes: &'a [Pass],
+    others: &'a [TestResult],
+}
+
+/// What is compared of a test.
+#[derive(Clone, Copy)]
+struct Seen<'a> {
+    id: &'a TestId,
+    verdict: Verdict,
+    seconds: Option<f32>,
+    failure: Option<&'a Failure>,
+}
+
+impl<'a> Tests<'a> {
+    fn of(judgement: &'a Judgement, name: &Environment) -> Self {
+        let result = judgement.environments.iter().find(|it| it.environment == *name);
+        let tests = &judgement.tests[..judgement.tests.partition_point(|it| it.environment <= *name)];
+        let others = &tests[tests.partition_point(|it| it.environment < *name)..];
+        Self { passes: result.map_or(&[], |it| &it.passes), others }
+    }
+
+    /// Those within the bounds, in order.
+    fn seen(&self, bounds: Bounds<&'a TestId>) -> impl Iterator<Item = Seen<'a>> {
+        let passed =
+            |(id, seconds): &'a Pass| Seen { id, verdict: Verdict::Passed, seconds: *seconds, failure: None };
+        let other = |it: &'a TestResult| Seen {
+            id: &it.id,
+            verdict: it.verdict,
+            seconds: it.seconds(),
+            failure: it.failure(),
+        };
+        let others = between(self.others, |it| &it.id, bounds).iter().map(other);
+        between(self.passes, |(id, _)| id, bounds).iter().map(passed).merge_by(others, |a, b| a.id < b.id)
+    }
+}
+
+fn differences<'a>(
+    environment: &Environment,
+    old: impl Iterator<Item = Seen<'a>>,
+    new: impl Iterator<Item = Seen<'a>>,
+) -> (Vec<Change>, Vec<Slower>) {
     let mut changes = Vec::new();
     let mut slower = Vec::new();
-    for pair in old.iter().merge_join_by(new, |a, b| a.key().cmp(&b.key())) {
+    for pair in old.merge_join_by(new, |a, b| a.id.cmp(b.id)) {
         let test = pair.reduce(|_, new| new);
         let (was, is) = pair.left_and_right();
-        if unrun.contains(&&test.environment) {
-            continue;
-        }
-        if let Some((before, after)) = was.and_then(TestResult::seconds).zip(is.and_then(TestResult::seconds))
+        if let Some((before, after)) = was.and_then(|it| it.seconds).zip(is.and_then(|it| it.seconds))
             && after >= before * SLOWER_FACTOR
             && after - before >= SLOWER_SECONDS
         {
-            slower.push(Slower { environment: test.environment.clone(), id: test.id.clone(), before, after });
+            slower.push(Slower { environment: environment.clone(), id: test.id.clone(), before, after });
         }
         let (before, after) = (was.map(|it| it.verdict), is.map(|it| it.verdict));
-        let failures = || (was.and_then(TestResult::failure), is.and_then(TestResult::failure));
+        let failures = (was.and_then(|it| it.failure), is.and_then(|it| it.failure));
         let reworded =
-            || matches!(failures(), (Some(a), Some(b)) if (&a.message, &a.text) != (&b.message, &b.text));
+            || matches!(failures, (Some(a), Some(b)) if (&a.message, &a.text) != (&b.message, &b.text));
         let kind = ChangeKind::of(before, after)
             .or_else(|| (test.verdict.is_failing() && reworded()).then_some(ChangeKind::Changed));
         if let Some(kind) = kind {
-            let (failure_before, failure_after) = (failures().0.cloned(), failures().1.cloned());
-            let (environment, id) = (test.environment.clone(), test.id.clone());
+            let (failure_before, failure_after) = (failures.0.cloned(), failures.1.cloned());
+            let (environment, id) = (environment.clone(), test.id.clone());
             changes.push(Change { environment, id, kind, before, after, failure_before, failure_after });
         }
     }

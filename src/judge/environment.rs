@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use super::join::{Seen, join};
 use super::plan_growth::shares_a_test;
+use super::result::Pass;
 use super::run::{placed, some_of};
 use super::trail::{Runs, Standing, standing, then};
 use super::unstable::suggest_patterns;
@@ -33,6 +34,7 @@ pub(super) struct Case<'a> {
 struct Tally<'a> {
     counts: Counts,
     tests: Vec<TestResult>,
+    passes: Vec<Pass>,
     any_ran: bool,
     unplanned: Option<(&'a TestId, usize)>,
     overlaps: Vec<(usize, &'a TestId)>,
@@ -80,7 +82,9 @@ impl<'a> Case<'a> {
         let mut all = Tally::default();
         let first_test = judgement.tests.len();
         judgement.tests.reserve(batches.iter().map(|batch| batch.tests.len()).sum());
+        all.passes.reserve(batches.iter().map(|batch| batch.passes.len()).sum());
         for batch in batches {
+            all.passes.extend(batch.passes);
             all.counts.add_all(&batch.counts);
             all.any_ran |= batch.any_ran;
             all.overlaps.extend(batch.overlaps);
@@ -126,6 +130,7 @@ impl<'a> Case<'a> {
             run,
             through_others,
             counts,
+            passes: all.passes,
         });
     }
 
@@ -203,6 +208,10 @@ impl<'a> Case<'a> {
                 }
             }
             if let Some((verdict, missing)) = self.decide(id, line, past, present) {
+                if verdict == Verdict::Passed && matches!(self.question.keep, Keep::Timed) {
+                    let last = now.iter().rfind(|(_, test)| test.outcome != Outcome::Skipped);
+                    tally.passes.push((id.clone(), last.and_then(|(_, test)| test.seconds)));
+                }
                 self.count(tally, id, verdict, || TestResult {
                     missing,
                     invented,
@@ -287,7 +296,7 @@ impl<'a> Case<'a> {
         tally.counts.add(verdict, 1);
         let keep = verdict != Verdict::Passed
             || match &self.question.keep {
-                Keep::NotPassed => false,
+                Keep::NotPassed | Keep::Timed => false,
                 Keep::All => true,
                 Keep::Also(pattern) => pattern.matches(id),
             };

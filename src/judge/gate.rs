@@ -27,6 +27,8 @@ pub(crate) enum Keep {
     All,
     /// Those that did not pass, and those that match.
     Also(Pattern),
+    /// Those that did not pass; and of the others only the name and the time, which is all that is compared.
+    Timed,
 }
 
 #[derive(Clone, Debug, Default)]

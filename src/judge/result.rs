@@ -144,6 +144,9 @@ impl TestResult {
     }
 }
 
+/// A test that passed, and its time.
+pub(super) type Pass = (TestId, Option<f32>);
+
 /// One environment, judged.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct EnvironmentResult {
@@ -158,6 +161,9 @@ pub struct EnvironmentResult {
     pub through_others: bool,
     /// Its tests by verdict.
     pub counts: Counts,
+    /// Sorted. Empty unless the judgement is made for a comparison.
+    #[serde(skip)]
+    pub(super) passes: Vec<Pass>,
 }
 
 /// The newest evidence is of other files than the target's.

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::target::{Located, Place};
 use super::{Error, Ledger, Listing, Result, Selection, Target};
-use crate::judge::{self, Comparison, PlanReview};
+use crate::judge::{self, Comparison, Keep, PlanReview, Question};
 use crate::report::Depth;
 use crate::store::HistoryIndex;
 
@@ -46,13 +46,16 @@ impl Ledger {
     /// If `old` is a commit without evidence, its outcomes are those of its nearest ancestor that has
     /// some. The plan, the policy and `exclude` are always compared with its own.
     pub fn diff(&self, old: &Target, new: &Target, options: &DiffOptions) -> Result<Comparison> {
-        let selection = Selection { listing: Listing::All, ..options.selection.clone() };
+        let selection = Selection { listing: Listing::NotPassed, ..options.selection.clone() };
         let (old, new) = (self.locate(old)?, self.locate(new)?);
         let stand_in = self.nearest_with_evidence(&old, &selection)?;
         // One after the other, each on all cores, so that a plan which both share is parsed once.
-        let (mut before, mut old_rules) =
-            self.judge(stand_in.as_ref().unwrap_or(&old), &selection, Depth::Full)?;
-        let (after, new_rules) = self.judge(&new, &selection, Depth::Full)?;
+        let judge = |located| {
+            let question = Question { keep: Keep::Timed, ..self.question(located, &selection) };
+            self.answer(question, located, &selection, Depth::Full)
+        };
+        let (mut before, mut old_rules) = judge(stand_in.as_ref().unwrap_or(&old))?;
+        let (after, new_rules) = judge(&new)?;
         if stand_in.is_some() {
             before.context = old.context.clone();
             old_rules = self.rules(&old)?;

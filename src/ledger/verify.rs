@@ -145,8 +145,17 @@ impl Ledger {
         selection: &Selection,
         depth: Depth,
     ) -> Result<(Judgement, Rules)> {
+        self.answer(self.question(located, selection), located, selection, depth)
+    }
+
+    pub(super) fn answer(
+        &self,
+        mut question: Question,
+        located: &Located,
+        selection: &Selection,
+        depth: Depth,
+    ) -> Result<(Judgement, Rules)> {
         let (rules, evidence) = self.load(located, selection.pick(&located.stored), depth)?;
-        let mut question = self.question(located, selection);
         if selection.local && question.environments.is_empty() {
             question.environments = evidence.environments().into_iter().cloned().collect();
         }
