@@ -11,6 +11,7 @@ mod exclude;
 mod history;
 mod ignore;
 mod index;
+mod moves;
 mod paths;
 mod refs;
 mod repo;

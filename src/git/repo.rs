@@ -126,12 +126,6 @@ impl Repo {
             .collect()
     }
 
-    /// The file that Git writes to whenever `HEAD` is moved or reset, if it keeps one.
-    pub(crate) fn head_log(&self) -> Option<std::fs::Metadata> {
-        let mut logs = ["reftable/tables.list", "logs/HEAD"].into_iter();
-        logs.find_map(|name| self.git_dir.join(name).metadata().ok())
-    }
-
     /// What `git config KEY` prints.
     pub fn config_string(&self, key: &str) -> Option<String> {
         Some(self.gix().config_snapshot().string(key)?.to_str_lossy().into_owned())

@@ -78,8 +78,13 @@ pub(super) fn policy_changes(old: &Rules, new: &Rules) -> Vec<PolicyChange> {
     changes
 }
 
+/// As in Git, spaces at the end of a pattern are no part of it, unless a backslash keeps one.
 fn exclude_lines(text: &str) -> Vec<&str> {
-    text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !line.starts_with('#')).collect()
+    let lines = text.lines().map(|line| match line.trim_end_matches(' ') {
+        trimmed if trimmed.ends_with('\\') => line,
+        trimmed => trimmed,
+    });
+    lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect()
 }
 
 /// The items that `other` has too, in their own order.

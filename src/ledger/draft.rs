@@ -84,7 +84,7 @@ impl Draft<'_> {
         let repeats = |binding: &Binding| match (self.options.attempt, self.joining) {
             (Some(attempt), _) => binding.attempt == attempt.get(),
             (None, Joining::Record) => true,
-            (None, Joining::Run | Joining::Needed) => binding.attempt == placement.attempt,
+            (None, Joining::Run | Joining::Needed(_)) => binding.attempt == placement.attempt,
             // A retry may give the very same bytes. It is the last attempt again only if nothing was
             // run, declared or written since.
             (None, Joining::Retry) => {

@@ -7,15 +7,18 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::target::{Located, Place};
+use super::workspace::Workspace;
 use super::{Ledger, Listing, Note, Result, Selection, Target};
 use crate::judge::{Context, Judgement, Rules};
-use crate::model::{Digest, Gate, Invalid, SourceId};
+use crate::model::{Digest, Gate, Invalid, RunId, SourceId};
 use crate::render::{html, json, markdown};
 use crate::report::Depth;
 use crate::store::{PackContents, Stored, layout};
 
 /// How names end that promise another archive than a ZIP or a plain tar.
 const OTHER_ARCHIVES: [&str; 7] = ["gz", "tgz", "bz2", "xz", "zst", "7z", "rar"];
+
+const LAST_PIPELINE: &str = "pipeline.json";
 
 /// A pack, written.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -43,10 +46,6 @@ impl Ledger {
     pub fn export(&self, target: &Target, output: &Path, deliver: Option<&Selection>) -> Result<Exported> {
         self.reserve_pack(output)?;
         let mut located = self.locate(target)?;
-        let ran_nothing = self.pipeline_ran_nothing(&located)?;
-        if ran_nothing {
-            located.stored.clear();
-        }
         let (judgement, rules) = match deliver {
             Some(selection) => {
                 let selection = Selection { listing: Listing::All, ..selection.clone() };
@@ -57,6 +56,10 @@ impl Ledger {
             }
             None => (None, self.rules(&located)?),
         };
+        let ran_nothing = deliver.is_none_or(|it| it.run.is_none()) && self.pipeline_ran_nothing(&located)?;
+        if ran_nothing {
+            located.stored.clear();
+        }
         let mut contents = contents(&located, &rules)?;
         if let Some(judgement) = &judgement {
             // How the evidence was named is no part of it.
@@ -86,16 +89,25 @@ impl Ledger {
         })
     }
 
-    /// Whether this is a CI job's working tree with only the runs that it checked out. In a pack, those
-    /// would stand in for the job, which died before its tests.
+    /// Whether this is a CI job's working tree with only the runs that it checked out, or that another
+    /// pipeline left there. In a pack, those would stand in for the job, which died before its tests.
     fn pipeline_ran_nothing(&self, located: &Located) -> Result<bool> {
         let (Some(ci), Place::WorkingTree(snapshot)) = (self.host.ci(), &located.place) else {
             return Ok(false);
         };
-        let Some(head) = snapshot.base.filter(|_| !located.stored.is_empty()) else { return Ok(false) };
-        let committed = self.store_at(head)?.folders(&located.source)?;
-        let is_old =
-            |it: &Stored| !it.run().stems_from(&ci.run) && committed.iter().any(|old| old == it.folder());
+        if located.stored.is_empty() || located.stored.iter().any(|it| it.run().stems_from(&ci.run)) {
+            return Ok(false);
+        }
+        // What is left may have been recorded here all the same: under `--run`, or inside a container.
+        let committed = match snapshot.base {
+            Some(head) => self.store_at(head)?.folders(&located.source)?,
+            None => Vec::new(),
+        };
+        let wrote_here = self.workspace()?.recall::<Option<RunId>>(LAST_PIPELINE) == Some(ci.run);
+        let is_old = |it: &Stored| {
+            committed.iter().any(|folder| folder == it.folder())
+                || (!wrote_here && it.binding().is_none_or(|binding| binding.origin.is_ci()))
+        };
         Ok(located.stored.iter().all(is_old))
     }
 
@@ -122,6 +134,13 @@ impl Ledger {
     /// The digest that the target's pack would have.
     pub(super) fn digest_of(&self, located: &Located) -> Result<Digest> {
         Ok(contents(located, &self.rules(located)?)?.digest())
+    }
+}
+
+impl Workspace<'_> {
+    /// Notes that this pipeline has added runs here. If the note is lost, less is exported, never more.
+    pub fn note_pipeline(&self) {
+        let _ = self.ledger.host.ci().map(|ci| self.remember(LAST_PIPELINE, &ci.run));
     }
 }
 

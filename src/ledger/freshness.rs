@@ -1,7 +1,7 @@
 //! Refuses a report that may have tested other code than the working tree's.
 
 use std::hash::Hasher;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use foldhash::HashSet;
 use rayon::prelude::*;
@@ -71,8 +71,16 @@ impl Workspace<'_> {
 
     /// A file that is moved or unpacked into place keeps its old date, and only its inode tells.
     fn check_moved(&self, inputs: &[Input], snapshot: &Snapshot) -> Result<()> {
-        let touched = |input: &Input| last_change(input.metadata.as_ref()?).max(written(input));
-        let oldest = inputs.iter().filter_map(|input| Some((touched(input)?, input))).min_by_key(|it| it.0);
+        /// How long after its last write a file's inode may change for that write.
+        const SAME_MOMENT: Duration = Duration::from_millis(10);
+
+        // A report whose inode changed later was swept up by a `chown` or a copy, and so was the source.
+        let as_written = |input: &Input| {
+            let (written, changed) = (written(input)?, last_change(input.metadata.as_ref()?)?);
+            (changed.duration_since(written).ok()? < SAME_MOMENT).then_some(changed)
+        };
+        let oldest =
+            inputs.iter().filter_map(|input| Some((as_written(input)?, input))).min_by_key(|it| it.0);
         let Some((time, input)) = oldest else { return Ok(()) };
         let is_later = |changed: &&ChangedPath| {
             let metadata = self.root.join(&changed.path).symlink_metadata();
@@ -86,14 +94,17 @@ impl Workspace<'_> {
         })
     }
 
-    /// The bad exit status of the runner that wrote these very files, if this checkout saw it.
-    pub fn known_exit_status(&self, inputs: &[Input]) -> Option<i32> {
+    /// The bad exit status of the runner that wrote these very files, if this checkout saw it. In a
+    /// `new_run`, whose recording holds all the inputs, they may be only some of them.
+    pub fn known_exit_status(&self, inputs: &[Input], new_run: bool) -> Option<i32> {
         let mut failed: Vec<Remembered> = self.recall(MEMORY);
         failed.retain(|it| it.exit_status.is_some_and(|status| status != 0));
         let files: HashSet<u64> =
             inputs.iter().filter(|_| !failed.is_empty()).filter_map(fingerprint).collect();
-        let is_whole =
-            |it: &&Remembered| !it.files.is_empty() && it.files.iter().all(|file| files.contains(file));
+        let is_whole = |it: &&Remembered| {
+            let enough = if new_run { 1 } else { files.len().max(1) };
+            it.files.len() >= enough && it.files.iter().all(|file| files.contains(file))
+        };
         failed.iter().find(is_whole)?.exit_status
     }
 

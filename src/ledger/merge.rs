@@ -204,6 +204,7 @@ impl Ledger {
         notes.extend((!current).then_some(Note::OtherSource));
         notes.extend(self.keep_out_of_git(&paths)?);
         transaction.commit()?;
+        workspace.note_pipeline();
         Ok(Merged {
             source: first.source.clone(),
             packs: union.packs.len() as u64,

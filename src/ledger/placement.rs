@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::{Error, RecordOptions, Result};
 use crate::host::Ci;
-use crate::model::{Environment, RunId, Shard};
+use crate::model::{Binding, Digest, Environment, RunId, Shard};
 use crate::store::{Entry, Stored};
 
 /// How a recording joins what its source already has.
@@ -15,8 +15,9 @@ pub(super) enum Joining {
     Record,
     /// `run`: a new run, or the newest if that lacks the shard.
     Run,
-    /// `run --if-needed`: as `Run`, but a shard stays in the run that its skipped siblings rely on.
-    Needed,
+    /// `run --if-needed`: as `Run`; but a shard that repeats the command of this digest stays in the run
+    /// that its skipped siblings rely on.
+    Needed(Digest),
     /// `append` and `run --retry`: the next attempt of the newest run.
     Retry,
 }
@@ -60,9 +61,15 @@ pub(super) fn place(
         options.shard.is_some()
             && in_run(existing, run, environment).iter().all(|it| *it.shard() != options.shard)
     };
-    let repeats_shard = joining == Joining::Needed
-        && (options.shard.is_some() && named.is_none() && !options.new_run)
-        && own.is_some_and(|run| !lacks_shard(&run));
+    let is_repeated = |it: &Binding| {
+        it.attempt == 1
+            && it.shard == options.shard
+            && it.command_digest.map(Joining::Needed) == Some(joining)
+    };
+    let repeats_shard = (options.shard.is_some() && named.is_none() && !options.new_run)
+        && own.is_some_and(|run| {
+            in_run(existing, run, environment).into_iter().filter_map(Stored::binding).any(is_repeated)
+        });
     if joining == Joining::Retry || repeats_shard {
         return next_attempt(existing, options, named.or(own));
     }

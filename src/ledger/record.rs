@@ -122,7 +122,8 @@ impl Ledger {
             .then(|| workspace.check_fresh(&gathered.inputs, &snapshot).err())
             .flatten();
         not_source.extend(snapshot.matched_files.iter().cloned());
-        let exit_status = options.exit_status.or_else(|| workspace.known_exit_status(&gathered.inputs));
+        let exit_status =
+            options.exit_status.or_else(|| workspace.known_exit_status(&gathered.inputs, options.new_run));
         let draft = Draft {
             options: &RecordOptions { exit_status, ..options.clone() },
             joining,

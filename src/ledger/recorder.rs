@@ -112,6 +112,9 @@ impl Workspace<'_> {
         notes.extend(self.ledger.keep_out_of_git(&draft.not_source)?);
         let recorded = self.summary(&recording, unchanged, draft.gathered.passed_over, notes);
         transaction.commit()?;
+        if !options.local {
+            self.note_pipeline();
+        }
 
         let mut made = Made { recorded: recorded?, plan, evidence };
         let remembered = self.remember_recorded(&draft.gathered.inputs, recording.binding());

@@ -89,6 +89,7 @@ impl Workspace<'_> {
         let at = self.time_after(existing)?;
         evidence.recordings.extend(self.bind_again(&transaction, &part, snapshot, into, at)?);
         transaction.commit()?;
+        self.note_pipeline();
         Ok(Some(Ran { judgement: judge(options, &evidence, into), recorded: None, relies_on, notes }))
     }
 

@@ -62,11 +62,6 @@ impl Ledger {
     /// file, nothing is recorded and the gate is incomplete.
     pub fn run(&self, options: &RunOptions) -> Result<Ran> {
         let workspace = self.workspace()?;
-        let joining = match (options.retry, options.if_needed) {
-            (true, _) => Joining::Retry,
-            (_, true) => Joining::Needed,
-            _ => Joining::Run,
-        };
 
         // Whatever can be refused is refused before the tests take their time.
         let lock = workspace.lock()?;
@@ -74,6 +69,11 @@ impl Ledger {
         let masker = self.masker(&settings.config, Some(workspace.root))?;
         refuse_secret_labels(&options.record, &settings.config, &masker)?;
         let command = workspace.command_line(&options.command, &masker);
+        let joining = match (options.retry, options.if_needed) {
+            (true, _) => Joining::Retry,
+            (_, true) => Joining::Needed(command.digest),
+            _ => Joining::Run,
+        };
         let plan = workspace.store().plan(&self.cache)?;
         let mut named = Gathered::default();
         options.reports.iter().filter_map(|path| self.gather(path).ok()).for_each(|more| named.extend(more));
@@ -95,6 +95,7 @@ impl Ledger {
         // The command may clear away the reports of a run by hand, which is no change to the source.
         let leftovers =
             reports_among(before.changed.iter().map(|changed| workspace.root.join(&changed.path)));
+        let head_log = workspace.repo.mark_head_log();
         let started = Started::mark(&workspace.state_dir)?;
         let program =
             || options.command.first().map(|word| word.to_string_lossy().into_owned()).unwrap_or_default();
@@ -111,9 +112,7 @@ impl Ledger {
         not_source.sort();
         not_source.dedup();
         let settings = Settings { exists: workspace.settings()?.exists, ..settings };
-        // A checkout or a stash may have been undone since, which only the files' times show.
-        let head_moved = workspace.repo.head_log().is_some_and(|log| started.is_fresh(&log));
-        let after = workspace.snapshot(&settings, &not_source, head_moved)?;
+        let after = workspace.snapshot(&settings, &not_source, false)?;
         not_source.extend(after.matched_files.iter().cloned());
 
         let index = workspace.repo.index()?;
@@ -123,12 +122,14 @@ impl Ledger {
             .filter_map(|path| workspace.relative(path))
             .collect();
         let mut altered = workspace.repo.altered(&before, &after)?;
-        altered.retain(|path| index.has_file(path) || !reports.contains(path));
         if altered.is_empty() {
-            let is_fresh =
-                |path: &String| workspace.root.join(path).metadata().is_ok_and(|it| started.is_fresh(&it));
-            altered.extend(after.newest.iter().map(|(path, _)| path.clone()).filter(is_fresh));
+            let is_untouched = |path: &String| {
+                workspace.root.join(path).symlink_metadata().is_ok_and(|it| !started.is_fresh(&it))
+            };
+            altered.extend(workspace.repo.rewritten_since(head_log, &before)?);
+            altered.retain(|path| !is_untouched(path));
         }
+        altered.retain(|path| index.has_file(path) || !reports.contains(path));
         if !altered.is_empty() {
             let notes = self.keep_out_of_git(&not_source)?;
             return Ok(Ran {

@@ -71,12 +71,16 @@ pub(super) fn refuse_binary(bytes: &[u8]) -> Result<(), ReadError> {
 
 /// Finds the format of `text`.
 pub(super) fn open(text: &str) -> Result<Opened<'_>, ReadError> {
-    // Such a file may well be a report, so it is never called foreign.
-    let has_nul =
-        || content(text).trim_end_matches('\0').lines().next().is_some_and(|line| line.contains('\0'));
+    // A report whose letters have NULs between them is never called foreign.
+    let has_nuls = || {
+        let head = content(text).trim_end_matches('\0');
+        let head = &head[..head.floor_char_boundary(SNIFF_BYTES)];
+        head.lines().next().is_some_and(|line| line.contains('\0'))
+            && !matches!(recognise(&head.replace('\0', "")), Err(ReadError::Foreign { .. }))
+    };
     let encoding = || "an encoding with NUL bytes, such as UTF-16 without a byte-order mark".into();
     recognise(text)
-        .map_err(|error| if has_nul() { ReadError::Encoding { encoding: encoding() } } else { error })
+        .map_err(|error| if has_nuls() { ReadError::Encoding { encoding: encoding() } } else { error })
 }
 
 fn recognise(text: &str) -> Result<Opened<'_>, ReadError> {
@@ -108,9 +112,15 @@ fn recognise(text: &str) -> Result<Opened<'_>, ReadError> {
         "assembly" if has("run-date")? => Format::Xunit,
         other => {
             // Stray output may look like markup, as PHP's `<br />` does. Unlike a document, it does not enclose the rest.
-            if known_root(other).is_none() && has_root(&text[root.at + 1..]) {
+            let holds = |names| known_root(other).is_none() && has_tag(&text[root.at + 1..], names);
+            if holds(&ROOTS[..DISTINCTIVE]) {
                 while xml.child(&root)?.is_some() {}
                 xml.finish()?;
+            }
+            if holds(&["testsuite"]) && holds(&["testcase"]) {
+                let reason = format!("its test suites are inside <{}>, and not <testsuites>", quote(other));
+                let line = text[..=root.at].lines().count() as u32;
+                return Err(ReadError::Malformed { line, reason });
             }
             let unknown = format!("XML whose root is <{}>", quote(other));
             return Err(foreign(known_root(other).unwrap_or(&unknown)));
@@ -125,27 +135,31 @@ fn has_xml_report(text: &str) -> bool {
     let mut in_tap = false;
     text.lines().any(|line| {
         in_tap = in_tap || is_tap(line);
-        (!in_tap || line.starts_with('<')) && has_root(line)
+        (!in_tap || line.starts_with('<')) && has_tag(line, &ROOTS)
     })
 }
 
-/// Whether `text` holds a start tag that a report may begin with.
-fn has_root(text: &str) -> bool {
-    const ROOTS: [&str; 9] = [
-        "testsuites",
-        "testsuite",
-        "testcase",
-        "testrun",
-        "TestRun",
-        "test-run",
-        "test-suite",
-        "assemblies",
-        "assembly",
-    ];
+/// What a report may begin with.
+const ROOTS: [&str; 9] = [
+    "testsuites",
+    "testsuite",
+    "testcase",
+    "testrun",
+    "TestRun",
+    "test-run",
+    "test-suite",
+    "assemblies",
+    "assembly",
+];
+/// How many of those are rare inside other documents.
+const DISTINCTIVE: usize = 6;
+
+/// Whether `text` holds a start tag with one of the names.
+fn has_tag(text: &str, names: &[&str]) -> bool {
     text.split('<').skip(1).any(|tag| {
         let name =
             tag.split(|c: char| c.is_whitespace() || matches!(c, '>' | '/')).next().unwrap_or_default();
-        ROOTS.contains(&name.rsplit(':').next().unwrap_or(name))
+        names.contains(&name.rsplit(':').next().unwrap_or(name))
     })
 }
 

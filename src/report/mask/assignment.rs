@@ -40,6 +40,9 @@ pub(super) fn value(text: &str, word: Range<usize>, names: &Names, in_command: b
     let quoted = quoted(bytes, key.value).or_else(|| braced(bytes, key.value).filter(|_| tie == Tie::Tight));
     let is_quoted = quoted.is_some();
     let is_listed = if is_quoted { matches!(rest, [b'[', ..=b' ', ..]) } else { is_closed(rest) };
+    // A flag or a variable is less likely to be given code than `Qwerty(1)`.
+    let is_shell = key.is_flag || (tie == Tie::Tight && !key.name.contains(char::is_lowercase));
+    let has_digit = |word: &[u8]| word.iter().any(u8::is_ascii_digit);
     let range = match quoted {
         Some(range) => range,
         _ if tie == Tie::Comma => return None,
@@ -47,7 +50,7 @@ pub(super) fn value(text: &str, word: Range<usize>, names: &Names, in_command: b
         _ if is_header => header(text, key.value, secrecy)?,
         _ if in_command => bare(bytes, key.value),
         _ if rest.starts_with(b"[") => plain(bytes, key.value + 1)?,
-        _ if is_code(rest) => return None,
+        _ if is_code(rest) && !(is_shell && has_digit(&bytes[bare(bytes, key.value)])) => return None,
         _ => bare(bytes, key.value + usize::from(rest.first().copied().is_some_and(is_opener))),
     };
     let value = &text[range.clone()];
@@ -58,7 +61,10 @@ pub(super) fn value(text: &str, word: Range<usize>, names: &Names, in_command: b
         _ if NO_VALUE.iter().any(|word| value.eq_ignore_ascii_case(word)) => false,
         _ if tie == Tie::Element && !bytes[range.end..].starts_with(b"</") => false,
         // Not `["Authorization", "Accept"]`.
-        Secrecy::Authorization if tie == Tie::Comma && !value.contains(' ') => looks_random(value, false),
+        Secrecy::Authorization if tie == Tie::Comma && !value.contains(' ') => {
+            looks_random(value, false)
+                || (value.len() >= MIN_TOKEN && value.bytes().all(|it| it.is_ascii_lowercase()))
+        }
         Secrecy::Authorization => return Some(range.start + scheme(value).unwrap_or(0)..range.end),
         _ if value.len() >= LONG => true,
         _ if tie == Tie::Flag && value.starts_with('-') => false,

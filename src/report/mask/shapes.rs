@@ -179,7 +179,9 @@ pub(super) fn curl_user(text: &[u8], flag: Range<usize>) -> Option<Range<usize>>
     let line = tail(&text[..flag.start], 1000);
     memmem::find(&line[line.len() - run_back(line, |byte| byte != b'\n')..], b"curl")?;
     let start = flag.end + before_login(&text[flag.end..])?;
-    extent::quoted(text, start).or_else(|| Some(start..start + run(&text[start..], |byte| byte > b' ')))
+    // In `"me":"pw"` the first quotes hold the user alone.
+    let quoted = extent::quoted(text, start).filter(|login| text[login.clone()].contains(&b':'));
+    quoted.or_else(|| Some(start..start + run(&text[start..], |byte| byte > b' ')))
 }
 
 /// The length of what stands between such an option and its value. `None` if it goes on, as `--user-agent` does.

@@ -219,26 +219,26 @@ impl<'a> Tag<'a> {
         })
     }
 
-    /// The unescaped value of the first attribute with one of these names.
-    fn attribute(&self, names: &[&str]) -> Option<Cow<'a, str>> {
-        let (_, value) = self.attributes().find(|(attribute, _)| names.contains(attribute))?;
+    /// The unescaped value of the attribute of this name.
+    fn attribute(&self, name: &str) -> Option<Cow<'a, str>> {
+        let (_, value) = self.attributes().find(|(attribute, _)| *attribute == name)?;
         Some(unescape(&self.text[value.start - self.offset..value.end - self.offset]))
     }
 
     /// The role of this property's value, if it is masked whole. Any element with a `value` counts as one.
     fn property_role(&self, names: &Names) -> Option<Role> {
         if !PROPERTIES.contains(&self.name) {
-            self.attribute(&["value"])?;
+            self.attribute("value")?;
         }
-        match &*self.attribute(&["name", "key"])? {
+        ["name", "key"].into_iter().find_map(|label| match &*self.attribute(label)? {
             // NUnit sums up the items that follow as `[DbPassword, x], [Host, y]`.
             "TestParametersDictionary" => {
-                let summary = self.attribute(&["value"])?;
+                let summary = self.attribute("value")?;
                 let mut keys = summary.split('[').filter_map(|entry| Some(entry.split_once(", ")?.0));
                 keys.any(|key| role_of_value(key, names).is_some()).then_some(Role::Hidden)
             }
             name => role_of_value(name, names),
-        }
+        })
     }
 
     /// `None` for a namespace or a schema, which is markup.

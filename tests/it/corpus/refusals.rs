@@ -170,3 +170,14 @@ fn extensions_match_in_any_case() {
         ["a.XML", "a.trx", "a.Tap", "a.xml.gz", "xml"].map(|name| has_report_extension(Path::new(name)));
     assert_eq!(found, [true, true, true, false, false]);
 }
+
+#[test]
+fn other_files_are_passed_over_however_large_but_a_wrapped_report_is_not() {
+    let documentation = format!("<doc><assembly><name>Shop</name></assembly>{}", "<member/>".repeat(1000));
+    assert_eq!(sniff(documentation.as_bytes()), Sniff::Other);
+    assert_eq!(sniff(b"\x01\xc0\xc0\x10\x07\x10\0\x0chost"), Sniff::Other);
+
+    let wrapped = "\n<results><testsuite><testcase name='a'><failure/></testcase></testsuite></results>";
+    assert_eq!(sniff(wrapped.as_bytes()), Sniff::Empty);
+    assert!(refusal(wrapped).to_string().contains("line 2: its test suites are inside <results>"));
+}

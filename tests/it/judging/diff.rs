@@ -92,3 +92,16 @@ fn a_changed_failure_reads_like_a_diff() {
         .says("- the total is 1")
         .says("+ the total is 2");
 }
+
+#[test]
+fn white_space_that_widens_exclude_asks_less() {
+    for (before, code) in [("notes.txt\t\n", 3), ("notes.txt\\ \n", 3), ("notes.txt  \r\n", 0)] {
+        let repo = Sandbox::new();
+        repo.run("init").exits(0);
+        for exclude in [before, "notes.txt\n"] {
+            repo.write(".testledger/exclude", exclude);
+            repo.change("Exclude", "a");
+        }
+        repo.run("diff HEAD^ HEAD").exits(code);
+    }
+}

@@ -162,3 +162,11 @@ fn output_that_looks_like_a_test_point_is_text() {
     let masker = masker(&[("A_TOKEN", "postgres")]);
     assert_eq!(stored(&masker, &report.replace("{}", "postgres")), report.replace("{}", "***"));
 }
+
+#[test]
+fn a_property_is_known_by_its_name_or_its_key() {
+    for labels in [r#"key="k" name="password""#, r#"name="n" key="password""#, r#"key="k" name="env.HOME""#] {
+        let report = |value| format!(r#"<testsuite><property {labels} value="{value}"/></testsuite>"#);
+        assert_eq!(stored(&masker(&[]), &report("hunter2Xy9z")), report("***"));
+    }
+}

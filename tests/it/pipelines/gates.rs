@@ -110,3 +110,14 @@ fn only_runs_that_ci_made_count_with_origin_ci() {
     clone.run("verify HEAD").exits(0);
     assert_eq!(pairs(&clone.json("verify HEAD --origin ci", 1)["tests"], "verdict"), "b=failed");
 }
+
+#[test]
+fn a_run_that_an_older_pipeline_left_in_the_workspace() {
+    let repo = planned("a b");
+    let [older, newer] = ["1", "2"].map(|run| repo.with(crate::support::github(run, 1)));
+    older.run_tests("", "a b", 0).exits(0);
+    newer.run("export --output ../dead.zip").exits(0);
+    newer.run("verify ../dead.zip").exits(3);
+    newer.run("export --deliver --output ../own").exits(3).says("no run is recorded");
+    newer.run("export --deliver --run 1 --output ../named").exits(0);
+}

@@ -166,3 +166,12 @@ fn a_shard_that_must_run_again_stays_with_those_that_were_skipped() {
         assert_eq!(repo.json("verify", 0)["counts"]["recovered"], 1);
     }
 }
+
+#[test]
+fn a_shard_with_another_command_does_not_inherit_the_passes_of_the_old_one() {
+    let repo = planned("a b");
+    repo.run_tests("--if-needed --shard 1/1", "a b", 0).exits(0);
+    repo.write("../fewer.xml", crate::support::junit("a"));
+    repo.run("run --if-needed --shard 1/1 -- cp ../fewer.xml report.xml").exits(0);
+    assert_eq!(pairs(&repo.json("verify", 3)["tests"], "verdict"), "b=missing");
+}

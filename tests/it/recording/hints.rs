@@ -96,3 +96,12 @@ fn proposed_commands_keep_the_selection() {
     repo.run("verify --run one --locked").exits(1).says("testledger show --run=one --locked");
     repo.run("show --run=one --locked").says("1 failed");
 }
+
+#[test]
+fn a_known_exit_status_does_not_stick_to_another_runners_report() {
+    let repo = Sandbox::new();
+    repo.run_tests("", "a=fail", 1).exits(1);
+    repo.write("more.xml", junit("b"));
+    repo.run("record report.xml more.xml").exits(0);
+    assert_eq!(repo.json("verify", 1)["problems"], serde_json::json!([]));
+}

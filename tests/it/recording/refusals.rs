@@ -95,3 +95,13 @@ fn a_source_file_that_was_moved_in_after_the_tests_is_newer_than_their_report() 
     repo.sh("mv ../untested.txt code.txt").exits(0);
     repo.run("record report.xml").exits(2).says("older than the last change to code.txt");
 }
+
+#[test]
+#[cfg(unix)]
+fn a_change_of_owner_or_mode_to_the_whole_tree_is_no_edit() {
+    let repo = Sandbox::new();
+    repo.edit();
+    repo.write("report.xml", junit("a"));
+    repo.sh("sleep 0.03; chmod g+w report.xml; sleep 0.03; chmod g+w code.txt").exits(0);
+    repo.run("record report.xml").exits(0);
+}

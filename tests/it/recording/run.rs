@@ -116,10 +116,15 @@ fn a_checkout_or_a_stash_that_was_undone_meanwhile_records_nothing() {
     run(&repo, "", &format!("git switch -q other; {tests}; git switch -q main")).exits(3).says("code.txt");
     repo.edit();
     run(&repo, "", &format!("git stash -q; {tests}; git stash pop -q")).exits(3).says("code.txt");
+    repo.sh("git switch -qc more; touch fix.txt; git add fix.txt; git commit -qm Fix; git switch -q main")
+        .exits(0);
+    let on_ci = repo.with(crate::support::github("1", 1));
+    run(&on_ci, "", &format!("git switch -q more; {tests}; git switch -q main")).exits(3).says("fix.txt");
     assert!(!repo.path(".testledger").exists());
 
-    run(&repo, "", &format!("touch code.txt; {tests}")).exits(0);
-    run(&repo, "", &format!("git commit -qam Meanwhile; {tests}")).exits(0);
+    run(&repo, "", &format!("git switch -qc new; touch code.txt; {tests}")).exits(0);
+    run(&repo, "", &format!("git commit -qam Meanwhile; git reset -q HEAD^; touch new.txt; {tests}"))
+        .exits(0);
 }
 
 #[test]
