@@ -17,8 +17,6 @@ fn hint(kind: &'static str, hint: impl Into<String>) -> Explained {
 }
 
 pub fn explain(error: &Error) -> Explained {
-    const RERUN: &str = "run the tests again; or, if it did test these files, say so with `--source worktree` or `--source REV`";
-
     match error {
         Error::Git(error) | Error::Store(store::Error::Git(error)) => in_git(error),
         Error::Store(error) => in_store(error),
@@ -50,7 +48,11 @@ pub fn explain(error: &Error) -> Explained {
                 words::plural(*passed_over, "file")
             ),
         ),
-        Error::OlderThanSource { .. } | Error::RecordedForOtherSource { .. } => hint("stale_report", RERUN),
+        Error::OlderThanSource { .. } | Error::RecordedForOtherSource { .. } => hint(
+            "stale_report",
+            "run the tests again, and delete the report if they no longer write it\n\
+             if it did test these files, say so with `--source worktree` or `--source REV`",
+        ),
         Error::OtherExitStatus => hint("conflict", "pass --new-run to record them with this one"),
         Error::Conflict(_) => hint(
             "conflict",

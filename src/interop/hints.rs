@@ -45,7 +45,11 @@ const HINTS: &[(&[&str], Option<&str>, &str)] = &[
         "Node writes a report with `--test-reporter=junit --test-reporter-destination=report.xml`, before the test files",
     ),
     (&["gotestsum"], None, "gotestsum writes a report with `--junitfile report.xml`, before the `--`"),
-    (&["go"], Some("test"), "`go test` writes no report; `gotestsum --junitfile report.xml -- ./...` does"),
+    (
+        &["go"],
+        Some("test"),
+        "`go test` writes no report; `gotestsum --junitfile report.xml -- -count=1 ./...` does",
+    ),
     (
         &["mvn", "mvnw", "mvnd"],
         None,
@@ -55,7 +59,7 @@ const HINTS: &[(&[&str], Option<&str>, &str)] = &[
     (
         &["gradle", "gradlew"],
         None,
-        "Gradle writes its reports when tests run, and not when they are UP-TO-DATE: use `cleanTest test`",
+        "Gradle writes its reports when tests run, and not when they are UP-TO-DATE: use `test --rerun`",
     ),
     (&["ctest"], None, "CTest writes a report with `--output-junit report.xml`"),
     (&["--gtest"], None, "GoogleTest writes a report with `--gtest_output=xml:report.xml`"),
@@ -120,7 +124,7 @@ mod tests {
             ("go run gotest.tools/gotestsum@latest -- ./...", "--junitfile"),
             ("sh -c 'mvn package && (cd api; go test ./...) | tee log'", "`go test` writes no"),
             ("./mvnw verify", "-DskipTests"),
-            ("./gradlew check", "cleanTest"),
+            ("./gradlew check", "--rerun"),
             ("ctest --test-dir build", "--output-junit"),
             ("build/unit --gtest_shuffle", "--gtest_output"),
             ("php vendor/bin/phpunit", "--log-junit"),

@@ -47,7 +47,7 @@ impl Ledger {
     /// some. The plan, the policy and `exclude` are always compared with its own.
     pub fn diff(&self, old: &Target, new: &Target, options: &DiffOptions) -> Result<Comparison> {
         let selection = Selection { listing: Listing::NotPassed, ..options.selection.clone() };
-        let (old, new) = (self.locate(old)?, self.locate(new)?);
+        let (old, new) = (self.locate_selected(old, &selection)?, self.locate_selected(new, &selection)?);
         let stand_in = self.nearest_with_evidence(&old, &selection)?;
         // One after the other, each on all cores, so that a plan which both share is parsed once.
         let judge = |located| {

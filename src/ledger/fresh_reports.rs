@@ -44,6 +44,11 @@ impl Workspace<'_> {
         Ok((gathered.sorted(), problems))
     }
 
+    /// Whether a search has ever found a report of the command.
+    pub fn has_found_reports_of(&self, command: &CommandLine) -> bool {
+        self.recall::<BTreeMap<Digest, SearchHints>>(SEARCH_MEMORY).contains_key(&command.digest)
+    }
+
     /// Searches the whole working tree, ignored folders too.
     fn search(&self, started: &Started, command: &CommandLine) -> Result<Gathered> {
         // Another working tree inside this one has other code, and its own runs.

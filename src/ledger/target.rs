@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::workspace::Workspace;
-use super::{Error, Ledger, Result};
+use super::{Error, Ledger, Result, Selection};
 use crate::git::{self, Commit, ObjectId, Snapshot};
 use crate::judge::{self, Context, Evidence, Rules, Run};
 use crate::model::{Digest, Plan, SourceId};
@@ -157,6 +157,20 @@ fn plan_from_runs(plan: &mut Plan, located: &Located, evidence: &Evidence) {
 }
 
 impl Located {
+    /// Where only CI's runs count and a commit has only others, it is to borrow: CI's arrive in later
+    /// commits. Returns whether that is so.
+    pub fn pass_over_own_runs(&mut self, selection: &Selection) -> bool {
+        let is_ci = |it: &Stored| it.binding().is_some_and(|binding| binding.origin.is_ci());
+        let borrows = (selection.ci_only && selection.expect.is_none())
+            && matches!(self.place, Place::Commit(_))
+            && !self.stored.is_empty()
+            && !self.stored.iter().any(is_ci);
+        if borrows {
+            self.stored.clear();
+        }
+        borrows
+    }
+
     /// A commit with no run of its source takes those that later commits of `HEAD`'s history hold.
     pub fn borrow(&mut self, history: &mut HistoryIndex<'_>) -> Result<(), store::Error> {
         if let Place::Commit(commit) = &self.place

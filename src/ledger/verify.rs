@@ -5,7 +5,7 @@ use super::{Error, Ledger, Result, Target};
 use crate::judge::{self, Judgement, Keep, Question, Rules, Scope};
 use crate::model::{Digest, Environment, Gate, Pattern, Problem, ProblemKind, RunId};
 use crate::report::Depth;
-use crate::store::Stored;
+use crate::store::{HistoryIndex, Stored};
 
 /// Which tests a judgement lists. It always counts them all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -104,6 +104,9 @@ impl Ledger {
 
     pub(super) fn locate_selected(&self, target: &Target, selection: &Selection) -> Result<Located> {
         let mut located = self.locate(target)?;
+        if located.pass_over_own_runs(selection) {
+            located.borrow(&mut HistoryIndex::new(self.repository()?)?)?;
+        }
         if selection.local {
             located.stored = self.workspace()?.local_store().recordings(&located.source)?;
             located.stored.retain(|stored| stored.binding().is_some_and(|binding| binding.local));

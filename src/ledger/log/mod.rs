@@ -71,8 +71,9 @@ impl Ledger {
         options: &LogOptions,
     ) -> Result<impl Iterator<Item = Result<(Commit, Result<Located>)>>> {
         let mut history = HistoryIndex::new(self.repository()?)?;
+        let selection = options.selection.clone();
         let mut locate = move |commit: &Commit| {
-            let mut located = self.locate_commit(commit.clone())?;
+            let mut located = self.locate_logged(commit.clone(), &selection)?;
             located.borrow(&mut history)?;
             Ok(located)
         };
@@ -81,6 +82,13 @@ impl Ledger {
             let located = locate(&commit);
             Ok((commit, located))
         }))
+    }
+
+    /// With those of the commit's own recordings that keep it from borrowing.
+    fn locate_logged(&self, commit: Commit, selection: &Selection) -> Result<Located> {
+        let mut located = self.locate_commit(commit)?;
+        located.pass_over_own_runs(selection);
+        Ok(located)
     }
 
     fn commits(&self, options: &LogOptions) -> Result<std::iter::Take<Walk<'_>>> {
@@ -116,7 +124,8 @@ impl Log<'_> {
     /// Judges commits on all cores. Those that must borrow do so in order, since the search is shared.
     fn summarise(&mut self, commits: Vec<Commit>) -> Result<()> {
         let judge = &self.judge;
-        let own = |commit: Commit| match judge.ledger.locate_commit(commit.clone()) {
+        let own = |commit: Commit| match judge.ledger.locate_logged(commit.clone(), &judge.options.selection)
+        {
             Ok(located) if located.stored.is_empty() => Err(Box::new((commit, located))),
             located => Ok(judge.summarise(commit, located)),
         };

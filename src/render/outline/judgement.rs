@@ -134,7 +134,7 @@ fn test_row(judgement: &Judgement, test: &TestResult) -> Row {
         Row::new(Mark::within(judgement, test.verdict), name, notes.into_iter().flatten().join("; "));
     if test.failure().is_some() || test.attempts.len() > 1 {
         row.panels =
-            test.attempts.iter().tail(ATTEMPTS).flat_map(|it| attempt_panels(judgement, it)).collect();
+            test.attempts.iter().tail(ATTEMPTS).flat_map(|it| attempt_panels(judgement, test, it)).collect();
         row.abridged = test.attempts.len() > ATTEMPTS || row.panels.len() > 2 * ATTEMPTS;
         row.panels.drain(..row.panels.len().saturating_sub(2 * ATTEMPTS));
     }
@@ -142,8 +142,8 @@ fn test_row(judgement: &Judgement, test: &TestResult) -> Row {
 }
 
 /// A panel for each try that the runner made by itself, and one for how the attempt ended.
-fn attempt_panels(judgement: &Judgement, attempt: &Attempt) -> Vec<Panel> {
-    let place = words::attempt_place(attempt);
+fn attempt_panels(judgement: &Judgement, test: &TestResult, attempt: &Attempt) -> Vec<Panel> {
+    let place = words::attempt_place(test, attempt);
     let (retried, last): (Vec<_>, Vec<_>) = attempt.failures().iter().partition(|failure| failure.retried);
     let tries = retried.into_iter().map(|failure| {
         let caption = format_args!("{place}, retried by the runner");

@@ -63,7 +63,7 @@ impl Page<'_> {
         for test in stories.iter().take(shown) {
             self.say("")?;
             self.test_row(test)?;
-            test.attempts.iter().try_for_each(|attempt| self.attempt(attempt))?;
+            test.attempts.iter().try_for_each(|attempt| self.attempt(test, attempt))?;
         }
         if let Some(more @ 1..) = stories.len().checked_sub(shown) {
             self.line(&[(
@@ -133,11 +133,11 @@ impl Page<'_> {
         self.row(DIM, "run", &words::recording_place(binding, ""), &facts)
     }
 
-    fn attempt(&mut self, attempt: &Attempt) -> io::Result<()> {
+    fn attempt(&mut self, test: &TestResult, attempt: &Attempt) -> io::Result<()> {
         let place = attempt.failures().first().zip(attempt.report()).map(|(failure, report)| {
             format!("line {} of report {}", failure.report_line, report.digest.short())
         });
-        let facts = [words::attempt_place(attempt)]
+        let facts = [words::attempt_place(test, attempt)]
             .into_iter()
             .chain(attempt.seconds.map(words::duration))
             .chain(place)

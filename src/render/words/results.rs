@@ -59,10 +59,17 @@ pub fn shard_suffix(shard: Option<&Shard>) -> String {
     shard.map(|shard| format!(", shard {shard}")).unwrap_or_default()
 }
 
-/// `attempt 2, shard 1/4, run 7`: where an attempt was made.
-pub fn attempt_place(attempt: &Attempt) -> String {
+/// `attempt 2, shard 1/4, run 7`: where one of a test's attempts was made.
+pub fn attempt_place(test: &TestResult, attempt: &Attempt) -> String {
     let binding = &attempt.recording.binding;
-    format!("attempt {}{}, run {}", binding.attempt, shard_suffix(binding.shard.as_ref()), binding.run)
+    let is_earlier_try = |other: &Binding| {
+        let jobs = other.job.as_ref().zip(binding.job.as_ref());
+        (&other.run, &other.shard) == (&binding.run, &binding.shard)
+            && jobs.is_some_and(|(other, own)| other.name == own.name && other.order < own.order)
+    };
+    let again = test.attempts.iter().any(|other| is_earlier_try(&other.recording.binding));
+    let (shard, again) = (shard_suffix(binding.shard.as_ref()), if again { ", job run again" } else { "" });
+    format!("attempt {}{shard}, run {}{again}", binding.attempt, binding.run)
 }
 
 /// `[linux] run 7, shard 1/4, attempt 2`, where `label` is `run `.

@@ -56,6 +56,8 @@ pub fn next_step(judgement: &Judgement) -> Option<Step> {
         Some(Step { advice: advice.into(), command: None })
     } else if context.stale.is_some() && context.commit.is_some() {
         step("run the tests, then commit or ignore every file that they ran on", run(""))
+    } else if unrun.is_some() && !environment.is_empty() {
+        step("judge fewer environments with --env, or run the tests in that one", run(""))
     } else if unrun.is_some() || context.stale.is_some() || has(ProblemKind::NoPlan) {
         step("run the tests", run(""))
     } else if has(ProblemKind::MissingShard) {

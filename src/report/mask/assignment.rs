@@ -14,7 +14,7 @@ use super::scan::{blank, colours, head, is_word, run};
 /// The parts of a name that make it worth a look. Each is looked for in small letters, capitalised and
 /// in capitals.
 pub(super) const WORDS: &[&str] =
-    &["pass", "token", "secret", "credential", "auth", "cookie", "key", "pwd", "sig"];
+    &["pass", "token", "secret", "credential", "auth", "cookie", "key", "pwd", "sig", "sonar"];
 
 /// The shortest value that is taken for a token.
 const MIN_TOKEN: usize = 8;

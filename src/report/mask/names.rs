@@ -19,6 +19,7 @@ const PAIRS: &[[&str; 2]] = &[
     ["auth", "config"],
     ["auth", "header"],
     ["connection", "string"],
+    ["sonar", "login"],
 ];
 /// What makes a key a secret one.
 const SECRET_KEYS: &[&str] = &[

@@ -16,6 +16,7 @@ pub(super) enum Rule {
     Bearer,
     PrivateKey,
     Url,
+    OracleUrl,
     CurlUser,
     Assignment,
 }
@@ -25,7 +26,12 @@ pub(super) fn literals() -> impl Iterator<Item = (String, Rule)> {
     let cases = |word: &&str| [word.to_string(), word[..1].to_uppercase() + &word[1..], word.to_uppercase()];
     let words = assignment::WORDS.iter().flat_map(cases).map(|word| (word, Rule::Assignment));
     let tokens = shapes::TOKENS.iter().map(|&(prefix, body)| (prefix, Rule::Token(body)));
-    let others = [("Bearer ", Rule::Bearer), ("-----BEGIN", Rule::PrivateKey), ("://", Rule::Url)];
+    let others = [
+        ("Bearer ", Rule::Bearer),
+        ("-----BEGIN", Rule::PrivateKey),
+        ("://", Rule::Url),
+        ("jdbc:oracle:", Rule::OracleUrl),
+    ];
     let others = others.into_iter().chain(shapes::CURL_USER_FLAGS.map(|flag| (flag, Rule::CurlUser)));
     words.chain(tokens.chain(others).map(|(literal, rule)| (literal.to_owned(), rule)))
 }
@@ -41,6 +47,7 @@ pub(super) fn find(text: &str, names: &Names, in_command: bool, mut found: impl 
             Rule::Bearer => shapes::bearer(bytes, at),
             Rule::PrivateKey => shapes::private_key(bytes, at),
             Rule::Url => shapes::url_password(bytes, at),
+            Rule::OracleUrl => shapes::oracle_password(bytes, at),
             Rule::CurlUser => shapes::curl_user(bytes, at).and_then(|user| shapes::after_user(bytes, user)),
             Rule::Assignment => assignment::value(text, at, names, in_command),
         }?;
@@ -63,7 +70,7 @@ impl Rule {
             Self::Bearer => shapes::bearer(bytes, at).map(|token| token.end),
             Self::PrivateKey => shapes::private_key_header(bytes, at),
             Self::Url => shapes::may_have_userinfo(report.as_bytes(), at).then_some(end),
-            Self::CurlUser => Some(end),
+            Self::OracleUrl | Self::CurlUser => Some(end),
             Self::Assignment => assignment::is_possible(report, at, names).then_some(end),
         }
     }

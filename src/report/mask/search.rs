@@ -28,6 +28,7 @@ const RUNNERS_PHRASES: &[&str] = &[
     "error: 'test failed'",
     "exitCode:",
     "PHPUnit",
+    "Required Files Missing",
     "run was aborted",
     "run was canceled",
     "● Test suite failed to run",

@@ -167,6 +167,14 @@ pub(super) fn url_password(text: &[u8], slashes: Range<usize>) -> Option<Range<u
         .then(|| slashes.end + user.len() + 1..slashes.end + userinfo.len())
 }
 
+/// The password in `jdbc:oracle:thin:user/password@host`.
+pub(super) fn oracle_password(text: &[u8], scheme: Range<usize>) -> Option<Range<usize>> {
+    let rest = head(&text[scheme.end..], extent::LONG);
+    let login = &rest[..memchr::memchr(b'@', &rest[..run(rest, |byte| byte > b' ')])?];
+    let start = memchr::memchr(b'/', login).filter(|slash| slash + 1 < login.len())? + 1;
+    Some(scheme.end + start..scheme.end + login.len())
+}
+
 /// The start of a URL after its `://`, up to a space, a quote or the next URL.
 fn authority(rest: &[u8]) -> &[u8] {
     let rest = head(rest, MAX_USERINFO);

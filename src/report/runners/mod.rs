@@ -48,6 +48,7 @@ pub(super) const RULES: &[Rule] = &[
         matches!(name, "setup_file failed" | "teardown_file failed" | "setup_suite" | "teardown_suite")
     })),
     row("runners/ctest/setup-error.xml", CannotStart("Unable to find executable")),
+    row("formats/junit/ctest-required-file.xml", CannotStart("Required Files Missing")),
     row("runners/gotestsum/flaky.xml", Suites(suites::go_reruns)),
     row("runners/gotestsum/teardown-error.xml", InventsFailure(|case| {
         case.name == "TestMain" && case.suite.go && !case.source.contains("=== RUN   TestMain")

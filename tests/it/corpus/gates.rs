@@ -74,8 +74,8 @@ fn junit_reports_of_real_runners_with_their_exit_status() {
 
 #[test]
 fn reports_in_other_formats() {
-    check_folder("formats", 27, "alone");
-    check_folder("formats", 27, "with_exit");
+    check_folder("formats", 28, "alone");
+    check_folder("formats", 28, "with_exit");
 }
 
 #[test]

@@ -121,3 +121,24 @@ fn a_run_that_an_older_pipeline_left_in_the_workspace() {
     newer.run("export --deliver --output ../own").exits(3).says("no run is recorded");
     newer.run("export --deliver --run 1 --output ../named").exits(0);
 }
+
+#[test]
+fn origin_ci_finds_a_run_that_landed_after_main_moved_on() {
+    let repo = planned("a b");
+    test_and_upload(&job(&repo, "1", 1), "", "a b=fail");
+    repo.edit();
+    repo.commit("Move on");
+    commit_packs(&repo);
+    repo.run("verify HEAD~2").exits(0);
+    repo.run("verify HEAD~2 --origin ci").exits(1).says("borrowed");
+    assert_eq!(repo.json("log --origin ci", 0)["commits"][2]["gate"], "fail");
+}
+
+#[test]
+fn show_tells_the_tries_of_a_job_apart() {
+    let repo = planned("a");
+    test_and_upload(&job(&repo, "1", 1), "", "a=fail");
+    test_and_upload(&job(&repo, "1", 2), "", "a");
+    commit_packs(&repo);
+    assert_eq!(repo.run("show").stdout.matches("run 1, job run again").count(), 1);
+}

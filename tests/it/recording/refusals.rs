@@ -37,7 +37,8 @@ fn a_report_older_than_the_source_is_refused() {
     insta::assert_snapshot!(repo.run("record report.xml"), @r"
     exit: 2
     stderr: error: report.xml is older than the last change to code.txt, so it may have tested other code
-    stderr:   hint: run the tests again; or, if it did test these files, say so with `--source worktree` or `--source REV`
+    stderr:   hint: run the tests again, and delete the report if they no longer write it
+    stderr:   hint: if it did test these files, say so with `--source worktree` or `--source REV`
     ");
     std::fs::remove_file(repo.path("code.txt")).unwrap();
     repo.run("record report.xml").exits(2).says("code.txt");

@@ -154,6 +154,10 @@ fn a_missing_report_gets_the_advice_that_fits() {
     let repo = Sandbox::new();
     repo.sh("printf '#!/bin/sh\\n' > pytest; chmod +x pytest");
     repo.run("run -- ./pytest --junitxml=report.junit").exits(3).says("name the file with --report");
+    let script = "test ! -e broken && cp ../green.xml report.xml";
+    run(&repo, "", script).exits(0);
+    repo.write("broken", "");
+    run(&repo, "", script).exits(3).says("failed before it wrote its report");
     run(&repo, "", "kill -INT $$").exits(3).says("run the tests again, to the end");
     run(&repo, "", "cp ../green.xml report.xml; : > cache.xml").exits(3).says("if that file is no report");
     repo.run("verify").exits(3).says("run the tests again, to the end");
