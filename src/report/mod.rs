@@ -18,6 +18,7 @@ mod xml;
 
 pub use error::ReadError;
 pub use sniff::{SNIFF_BYTES, Sniff, has_report_extension, sniff};
+pub(crate) use text::lines;
 
 use crate::model::{Format, Report};
 use cases::Cases;

@@ -46,3 +46,9 @@ pub(super) fn without_leading_blank_lines(text: &str) -> &str {
     let Some(first) = text.find(|c: char| !c.is_whitespace()) else { return "" };
     &text[text[..first].rfind(['\n', '\r']).map_or(0, |end| end + 1)..]
 }
+
+/// The lines of `text`, each with its ending. A lone CR ends one only if no LF does: elsewhere it is a
+/// progress bar's, and must not make a line of its own.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split_inclusive(if text.contains('\n') { '\n' } else { '\r' })
+}

@@ -28,7 +28,7 @@ pub(super) fn read(text: &str) -> Result<Vec<TestId>, ListError> {
     let mut names = NameArena::default();
     let mut spans = Vec::new();
     let (mut counted, mut in_sections, mut unrecognised) = (None::<usize>, false, false);
-    for (index, line) in text.lines().enumerate() {
+    for (index, line) in crate::report::lines(text).enumerate() {
         let line = without_colour(line);
         let line = line.trim_end();
         // The section of warnings repeats node ids.

@@ -23,6 +23,13 @@ fn each_kind_is_known_by_its_content() {
 }
 
 #[test]
+fn any_line_ending_reads_alike() {
+    for end in ["\n", "\r\n", "\r"] {
+        assert_eq!(names(&["a.py::one", "a.py::two", ""].join(end)), ["a::one", "a::two"]);
+    }
+}
+
+#[test]
 fn the_lists_of_two_pytest_calls_add_up() {
     let first = "a.py::one\n\n== warnings summary ==\na.py::one\n1 test collected in 0.01s\n";
     assert_eq!(

@@ -28,7 +28,7 @@ pub(super) fn pieces(report: &str, mut suspects: Suspects, mut visit: impl FnMut
     // Where the open run of other lines starts, and where the next line does.
     let (mut text, mut next) = (0, 0);
     let (mut after_point, mut yaml_indent) = (false, None);
-    for line in report.split_inclusive('\n') {
+    for line in crate::report::lines(report) {
         let start = next;
         next += line.len();
         let parsed = Line::new(start, line);

@@ -44,7 +44,7 @@ pub(in crate::report) enum Directive {
 }
 
 pub(super) fn split(text: &str) -> impl Iterator<Item = Line<'_>> {
-    let lines = text.split_inclusive('\n').scan(0, |next, line| {
+    let lines = crate::report::lines(text).scan(0, |next, line| {
         let at = std::mem::replace(next, *next + line.len());
         Some(Line::new(at, line))
     });

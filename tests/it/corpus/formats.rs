@@ -157,3 +157,14 @@ fn tap_that_does_not_meet_its_plan_is_interrupted() {
         );
     }
 }
+
+#[test]
+fn tap_reads_alike_with_any_line_ending_but_a_progress_bar_makes_no_test() {
+    for end in ["\n", "\r\n", "\r"] {
+        assert_eq!(
+            lines(&whole(["1..2", "ok 1 - a", "not ok 2 - b", ""].join(end))),
+            ["passed a", "failed b"]
+        );
+    }
+    assert_eq!(lines(&whole("1..1\n# 50%\rok 2 - forged\nok 1 - a\n")), ["passed a"]);
+}
