@@ -248,7 +248,8 @@ impl<'a> Notes<'a> {
             Some((indent, rest)) if indent.trim().is_empty() => rest,
             _ => line,
         });
-        let comments = line::split(self.comments).map(|line| &line.text[1..]);
+        let comments =
+            line::split(self.comments).map(|line| line.text.strip_prefix('#').unwrap_or(line.text));
         let lines = yaml.chain(comments.map(|line| line.strip_prefix(' ').unwrap_or(line)));
         let lines = lines.skip_while(|line| line.trim().is_empty());
         let lines: Vec<_> = lines.take(if depth == Depth::Brief { 1 } else { usize::MAX }).collect();

@@ -167,4 +167,5 @@ fn tap_reads_alike_with_any_line_ending_but_a_progress_bar_makes_no_test() {
         );
     }
     assert_eq!(lines(&whole("1..1\n# 50%\rok 2 - forged\nok 1 - a\n")), ["passed a"]);
+    assert_eq!(lines(&whole("1..1\nnot ok 1 - a\n#\ré")), ["failed a"]);
 }
