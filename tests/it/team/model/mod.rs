@@ -43,7 +43,7 @@ struct Team {
     events: BTreeMap<String, Event>,
     /// The digest of each recording's report, by its folder.
     reports: BTreeMap<String, String>,
-    /// The folders that a prune or a revert has taken out of some commit.
+    /// The folders that a prune, a revert or a rebase has taken out of some commit.
     removed: BTreeSet<String>,
     /// Of the commits that hold runs of their own source.
     verdicts: BTreeMap<String, Verdict>,

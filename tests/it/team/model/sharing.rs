@@ -35,6 +35,11 @@ impl Team {
 
     pub(super) fn rebase(&mut self) {
         let other = self.other_line();
+        // A rebase leaves merge commits out, and with them whatever they alone added.
+        for merge in self.git(&format!("rev-list --merges {other}..HEAD")).lines() {
+            let inherited = &self.folders_of(&format!("{merge}^1")) | &self.folders_of(&format!("{merge}^2"));
+            self.removed.extend(&self.folders_of(merge) - &inherited);
+        }
         self.combine(&format!("rebase {other}"), self.folders_of(&other));
     }
 
