@@ -73,9 +73,7 @@ fn evidence_survives_git_with_pytest() {
 #[test]
 #[ignore = "needs cargo-nextest"]
 fn evidence_survives_git_with_nextest() {
-    let toolchain = ["HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"];
-    let repo =
-        Sandbox::new().with(toolchain.into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?))));
+    let repo = Sandbox::new().with_rust_toolchain();
     repo.write("Cargo.toml", "[package]\nname = 'cart'\nedition = '2021'\n");
     repo.write(".config/nextest.toml", "[profile.default.junit]\npath = 'junit.xml'\n");
     repo.write(".gitignore", "/target\n");

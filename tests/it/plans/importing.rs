@@ -89,9 +89,7 @@ fn pytest_reports_the_imported_names() {
 #[test]
 #[ignore = "needs cargo-nextest: .ci/install-runners"]
 fn nextest_reports_the_imported_names() {
-    let inherited = ["HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"];
-    let repo =
-        Sandbox::new().with(inherited.into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?))));
+    let repo = Sandbox::new().with_rust_toolchain();
     repo.write(".gitignore", "target\n");
     repo.write("Cargo.toml", "[package]\nname = 'shop'\nedition = '2024'\n[workspace]\n");
     repo.write(".config/nextest.toml", "[profile.default.junit]\npath = 'junit.xml'\n");

@@ -90,6 +90,12 @@ impl Sandbox {
         sandbox
     }
 
+    /// The same sandbox, with the variables by which `cargo` finds its toolchain.
+    pub fn with_rust_toolchain(&self) -> Self {
+        let names = ["HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"];
+        self.with(names.into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?))))
+    }
+
     /// A path beside the repository, not in it.
     pub fn outside(&self, name: &str) -> PathBuf {
         dunce::canonicalize(self.home.path()).unwrap().join(name)
