@@ -94,9 +94,9 @@ impl Repo {
             let (mut rest, mut gained) = (&before[..], Vec::new());
             // Both are sorted by name, so an unchanged entry is at the front of the rest.
             for record in records(id, &bytes) {
-                let mut ahead =
+                let ahead =
                     iter::successors(Some(rest), |rest| Some(&rest[records(id, rest).next()?.len()..]));
-                match ahead.by_ref().take(LOOK_AHEAD).find_map(|rest| rest.strip_prefix(record)) {
+                match ahead.take(LOOK_AHEAD).find_map(|rest| rest.strip_prefix(record)) {
                     Some(after) => rest = after,
                     None => gained.extend(nodes(id, record).next().transpose()?.map(entry)),
                 }

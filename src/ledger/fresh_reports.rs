@@ -7,6 +7,7 @@ use super::gather::Gathered;
 use super::workspace::Workspace;
 use super::{Result, RunOptions};
 use crate::host::{self, SearchHints, Started};
+use crate::interop;
 use crate::model::{Digest, Problem, ProblemKind};
 
 const SEARCH_MEMORY: &str = "search.json";
@@ -44,8 +45,33 @@ impl Workspace<'_> {
         Ok((gathered.sorted(), problems))
     }
 
+    /// What to do if the command, which exited with `status`, left no readable report.
+    pub fn report_advice(
+        &self,
+        options: &RunOptions,
+        command: &CommandLine,
+        status: i32,
+        problems: &[Problem],
+    ) -> Option<&'static str> {
+        const NO_REPORT: &str = "have the runner write JUnit XML; if it does, see whether it stopped at an error, \
+                                 or name the file with --report: only .xml, .trx and .tap in the working tree are searched";
+        const UNREADABLE: &str =
+            "run the tests again, to the end; if that file is no report, name the reports with --report";
+
+        let has = |kind| problems.iter().any(|problem| problem.kind == kind);
+        if has(ProblemKind::Interrupted) {
+            None
+        } else if !has(ProblemKind::NoReport) {
+            (has(ProblemKind::UnreadableReport) && options.reports.is_empty()).then_some(UNREADABLE)
+        } else if status != 0 && self.has_found_reports_of(command) {
+            Some("the command failed before it wrote its report; fix the error that it printed")
+        } else {
+            interop::report_hint(&command.unmasked).or(Some(NO_REPORT))
+        }
+    }
+
     /// Whether a search has ever found a report of the command.
-    pub fn has_found_reports_of(&self, command: &CommandLine) -> bool {
+    fn has_found_reports_of(&self, command: &CommandLine) -> bool {
         self.recall::<BTreeMap<Digest, SearchHints>>(SEARCH_MEMORY).contains_key(&command.digest)
     }
 

@@ -99,12 +99,13 @@ impl Workspace<'_> {
     pub fn known_exit_status(&self, inputs: &[Input], new_run: bool) -> Option<i32> {
         let mut failed: Vec<Remembered> = self.recall(MEMORY);
         failed.retain(|it| it.exit_status.is_some_and(|status| status != 0));
-        let files: HashSet<u64> =
-            inputs.iter().filter(|_| !failed.is_empty()).filter_map(fingerprint).collect();
-        let is_whole = |it: &&Remembered| {
-            let enough = if new_run { 1 } else { files.len().max(1) };
-            it.files.len() >= enough && it.files.iter().all(|file| files.contains(file))
-        };
+        if failed.is_empty() {
+            return None;
+        }
+        let files: HashSet<u64> = inputs.iter().filter_map(fingerprint).collect();
+        let enough = if new_run { 1 } else { files.len().max(1) };
+        let is_whole =
+            |it: &&Remembered| it.files.len() >= enough && it.files.iter().all(|file| files.contains(file));
         failed.iter().find(is_whole)?.exit_status
     }
 

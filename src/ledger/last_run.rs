@@ -1,5 +1,6 @@
 //! Where tests that are gone last ran, which tells a removal from a filter.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
@@ -44,8 +45,9 @@ pub(super) fn last_runs<'t>(newest_first: &[Stored], tests: &[&'t TestId]) -> Re
         }
         let Some(recording) = stored.read(Depth::Brief, None)? else { continue };
         open.retain(|id| {
-            let last = |outcome| LastRun { id, outcome, stamp: recording.stamp.clone() };
-            recording.find(id).map(|test| found.push(last(test.outcome))).is_none()
+            let Some(test) = recording.find(id) else { return true };
+            found.push(LastRun { id, outcome: test.outcome, stamp: recording.stamp.clone() });
+            false
         });
     }
     Ok(found)
@@ -63,6 +65,11 @@ impl Workspace<'_> {
     /// with more arguments.
     pub fn filtered(&self, review: &PlanReview, source: &SourceId, own: &Evidence) -> Vec<Objection> {
         let removals = review.changes.iter().filter(|change| change.kind == PlanChangeKind::Removed);
+        let stored = LazyCell::new(|| {
+            // Damage to other sources' runs is for `fsck`.
+            let stores = [self.store(), self.local_store()];
+            stores.iter().flat_map(|store| store.all_recordings().unwrap_or_default()).collect_vec()
+        });
         let mut objections = Vec::new();
         for (name, changes) in &removals.chunk_by(|change| &change.environment) {
             let first_attempts = own.recordings.iter().map(|it| it.binding());
@@ -74,10 +81,7 @@ impl Workspace<'_> {
                 let of_shard = first_attempts.clone().filter(|it| it.shard == old.shard);
                 of_shard.map(|new| added_words(new, old)).collect::<Option<Vec<_>>>()?.pop()
             };
-            // Damage to other sources' runs is for `fsck`.
-            let stores = [self.store(), self.local_store()];
-            let stored = stores.iter().flat_map(|store| store.all_recordings().unwrap_or_default());
-            let mut earlier = on_other_sources(stored.collect(), source, name);
+            let mut earlier = on_other_sources(stored.clone(), source, name);
             earlier.retain(|it| it.binding().is_some_and(|binding| binding.attempt == 1));
             earlier.truncate(SEARCHED);
             let suspect = earlier.iter().rposition(|it| it.binding().and_then(narrowed).is_some());

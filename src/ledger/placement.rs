@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::{Error, RecordOptions, Result};
 use crate::host::Ci;
-use crate::model::{Binding, Digest, Environment, RunId, Shard};
+use crate::model::{Digest, Environment, RunId, Shard};
 use crate::store::{Entry, Stored};
 
 /// How a recording joins what its source already has.
@@ -57,23 +57,24 @@ pub(super) fn place(
     let environment = &options.environment;
     let named = options.run.as_ref().or(ci.filter(|_| !options.new_run).map(|ci| &ci.run));
     let own = newest_run(existing, Some(environment));
-    let lacks_shard = |run: &&RunId| {
-        options.shard.is_some()
-            && in_run(existing, run, environment).iter().all(|it| *it.shard() != options.shard)
+    let repeats_shard = match (joining, own) {
+        (Joining::Needed(command), Some(run))
+            if options.shard.is_some() && named.is_none() && !options.new_run =>
+        {
+            let mut bindings = in_run(existing, run, environment).into_iter().filter_map(Stored::binding);
+            bindings
+                .any(|it| it.attempt == 1 && it.shard == options.shard && it.command_digest == Some(command))
+        }
+        _ => false,
     };
-    let is_repeated = |it: &Binding| {
-        it.attempt == 1
-            && it.shard == options.shard
-            && it.command_digest.map(Joining::Needed) == Some(joining)
-    };
-    let repeats_shard = (options.shard.is_some() && named.is_none() && !options.new_run)
-        && own.is_some_and(|run| {
-            in_run(existing, run, environment).into_iter().filter_map(Stored::binding).any(is_repeated)
-        });
     if joining == Joining::Retry || repeats_shard {
         return next_attempt(existing, options, named.or(own));
     }
     let attempt = options.attempt.map_or(1, u32::from);
+    let lacks_shard = |run: &&RunId| {
+        options.shard.is_some()
+            && in_run(existing, run, environment).iter().all(|it| *it.shard() != options.shard)
+    };
     let newest = own.or_else(|| newest_run(existing, None));
     let joined = newest
         .filter(|run| !options.new_run && (joining == Joining::Record || attempt > 1 || lacks_shard(run)));

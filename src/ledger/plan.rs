@@ -60,11 +60,9 @@ impl Ledger {
         let fork = head.map(|head| repo.merge_base(named, head)).transpose()?.flatten().unwrap_or(named);
         let rules =
             |store: Store| Ok::<_, Error>(store.settings(&self.cache)?.with_plan(store.plan(&self.cache)?));
-        let old = rules(Store::of_commit(repo, &self.commit(fork)?))?;
+        let old = rules(self.store_at(fork)?)?;
         let new = match (self.workspace(), head) {
-            (Err(Error::Git(git::Error::NoWorkTree)), Some(head)) => {
-                rules(Store::of_commit(repo, &self.commit(head)?))?
-            }
+            (Err(Error::Git(git::Error::NoWorkTree)), Some(head)) => rules(self.store_at(head)?)?,
             (workspace, _) => {
                 let workspace = workspace?;
                 let _lock = workspace.read_lock()?;

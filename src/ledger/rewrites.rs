@@ -106,18 +106,6 @@ impl Ledger {
         }
         Ok(losses)
     }
-
-    /// A commit's source, without reading its runs.
-    pub(super) fn commit_source(&self, commit: &Commit) -> Result<SourceId> {
-        let repo = self.repository()?;
-        let settings = Store::of_commit(repo, commit).settings(&self.cache)?;
-        Ok(repo.tree_source(commit.tree, settings.exclude())?)
-    }
-
-    /// The store of a commit.
-    pub(super) fn store_at(&self, commit: ObjectId) -> Result<Store> {
-        Ok(Store::of_commit(self.repository()?, &self.commit(commit)?))
-    }
 }
 
 impl Workspace<'_> {

@@ -11,7 +11,6 @@ use super::placement::{Joining, place};
 use super::recorder::Made;
 use super::{Error, Ledger, Listing, Note, RecordOptions, Recorded, Result};
 use crate::host::{self, Started};
-use crate::interop;
 use crate::judge::{self, Context, Evidence, Judgement, Keep, Question, Scope};
 use crate::model::{Gate, Plan, Problem, ProblemKind, RunId, SourceId};
 use crate::render::words::some_of;
@@ -140,7 +139,6 @@ impl Ledger {
             });
         }
 
-        let broke_early = ended.status != 0 && workspace.has_found_reports_of(&command);
         let record =
             RecordOptions { exit_status: Some(ended.status), source: None, ..options.record.clone() };
         let subject = Subject::of_snapshot(&after, false);
@@ -149,7 +147,7 @@ impl Ledger {
             joining,
             gathered: &gathered,
             subject,
-            command: Some(command),
+            command: Some(command.clone()),
             problems,
             not_source,
             objection: None,
@@ -157,29 +155,10 @@ impl Ledger {
         let Made { mut recorded, plan, evidence } =
             workspace.record(&lock, &settings, &after.source, draft)?;
         let mut judgement = judge_run(options, &after.source, &plan, &settings, &evidence, &recorded.run);
-        judgement.context.report_advice = report_advice(options, &recorded.problems, broke_early);
+        judgement.context.report_advice =
+            workspace.report_advice(options, &command, ended.status, &recorded.problems);
         let notes = std::mem::take(&mut recorded.notes);
         Ok(Ran { judgement, recorded: Some(recorded), relies_on: None, notes })
-    }
-}
-
-/// `broke_early` says that the command failed, and is known to write reports otherwise.
-fn report_advice(options: &RunOptions, problems: &[Problem], broke_early: bool) -> Option<&'static str> {
-    const NO_REPORT: &str = "have the runner write JUnit XML; if it does, see whether it stopped at an error, \
-                             or name the file with --report: only .xml, .trx and .tap in the working tree are searched";
-    const UNREADABLE: &str =
-        "run the tests again, to the end; if that file is no report, name the reports with --report";
-
-    let has = |kind| problems.iter().any(|problem| problem.kind == kind);
-    if has(ProblemKind::Interrupted) {
-        None
-    } else if has(ProblemKind::NoReport) && broke_early {
-        Some("the command failed before it wrote its report; fix the error that it printed")
-    } else if has(ProblemKind::NoReport) {
-        let words: Vec<_> = options.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        interop::report_hint(&words).or(Some(NO_REPORT))
-    } else {
-        (has(ProblemKind::UnreadableReport) && options.reports.is_empty()).then_some(UNREADABLE)
     }
 }
 

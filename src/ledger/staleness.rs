@@ -9,7 +9,6 @@ use crate::git::{self, Now, ObjectId, Range, Tested};
 use crate::judge::{Judgement, Missing, Stale};
 use crate::model::{Binding, Plan, PlanLine};
 use crate::render::words::some_of;
-use crate::store::Store;
 
 /// How far back a commit of the tested source is looked for.
 const SEARCHED_COMMITS: usize = 200;
@@ -125,9 +124,5 @@ impl Ledger {
         let [ours, theirs, ..] = sides[..] else { return Ok(None) };
         let Some(base) = repo.merge_base(ours, theirs)? else { return Ok(None) };
         Ok(Some([self.plan_at(base)?, self.plan_at(ours)?, self.plan_at(theirs)?]))
-    }
-
-    pub(super) fn plan_at(&self, commit: ObjectId) -> Result<Plan> {
-        Ok(Store::of_commit(self.repository()?, &self.commit(commit)?).plan(&self.cache)?)
     }
 }

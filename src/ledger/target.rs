@@ -116,6 +116,22 @@ impl Ledger {
         Ok(self.repository()?.commit(id)?.ok_or(git::Error::MissingObject { id })?)
     }
 
+    /// The store of a commit.
+    pub(super) fn store_at(&self, commit: ObjectId) -> Result<Store> {
+        Ok(Store::of_commit(self.repository()?, &self.commit(commit)?))
+    }
+
+    pub(super) fn plan_at(&self, commit: ObjectId) -> Result<Plan> {
+        Ok(self.store_at(commit)?.plan(&self.cache)?)
+    }
+
+    /// A commit's source, without reading its runs.
+    pub(super) fn commit_source(&self, commit: &Commit) -> Result<SourceId> {
+        let repo = self.repository()?;
+        let settings = Store::of_commit(repo, commit).settings(&self.cache)?;
+        Ok(repo.tree_source(commit.tree, settings.exclude())?)
+    }
+
     /// Reads the plan, and hashes and reads the reports of `stored`.
     pub(super) fn load<'s>(
         &self,

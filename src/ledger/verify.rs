@@ -190,11 +190,9 @@ impl Ledger {
         let mut folders = workspace.store().folders(&located.source).unwrap_or_default();
         folders.retain(|folder| !located.stored.iter().any(|stored| stored.folder() == folder));
         if !folders.is_empty()
-            && let Ok(head) = self.commit(head)
+            && let Ok(head) = self.store_at(head)
         {
-            let committed = crate::store::Store::of_commit(workspace.repo, &head)
-                .folders(&located.source)
-                .unwrap_or_default();
+            let committed = head.folders(&located.source).unwrap_or_default();
             folders.retain(|folder| !committed.contains(folder));
         }
         folders.len() as u64

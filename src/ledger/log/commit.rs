@@ -79,11 +79,9 @@ impl<'a> CommitJudge<'a> {
             .ok()
             .map(|it| (it.source.clone(), it.context.borrowed_from.clone(), it.settings.exists));
         let outcome = or_damage(located.and_then(|located| self.judge(&located)))?;
-        let has_evidence = !matches!(outcome, Ok(None));
-        let (source, borrowed_from, has_store) = known
-            .map_or((None, None, true), |(source, lender, exists)| {
-                (Some(source), lender.filter(|_| has_evidence), exists)
-            });
+        let (source, lender, has_store) =
+            known.map_or((None, None, true), |(source, lender, exists)| (Some(source), lender, exists));
+        let borrowed_from = lender.filter(|_| !matches!(outcome, Ok(None)));
         Ok(Summary { commit, source, borrowed_from, has_store, outcome, changes: OnceLock::new() })
     }
 

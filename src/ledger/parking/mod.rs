@@ -13,7 +13,7 @@ use itertools::Itertools;
 use super::workspace::Workspace;
 use super::{Note, Result};
 use crate::model::{Binding, SourceId};
-use crate::store::{Settings, Store, Stored, Transaction, layout};
+use crate::store::{Settings, Stored, Transaction, layout};
 
 impl Workspace<'_> {
     /// What a new recording of the source can see: the recordings of its store, and the parked ones.
@@ -79,7 +79,7 @@ impl Workspace<'_> {
             object_paths(gone).filter(|path| !index.has_file(&layout::in_repository(path))).collect();
         // A committed recording names only tracked objects, so it need not be read.
         let committed = match self.repo.head()? {
-            Some(head) => Store::of_commit(self.repo, &self.ledger.commit(head)?).sources()?,
+            Some(head) => self.ledger.store_at(head)?.sources()?,
             None => Vec::new(),
         };
         for source in store.sources()?.iter().filter(|source| !sources.contains(source)) {
